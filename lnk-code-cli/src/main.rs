@@ -1,0 +1,3 @@
+//! The `lnk-link-code` binary.
+
+fn main() {}
