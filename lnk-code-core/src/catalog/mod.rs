@@ -1,0 +1,3 @@
+//! The built-in languages, and where their servers are on this machine.
+
+pub(crate) mod programs;

@@ -1,0 +1,216 @@
+//! A running server and all that it started, as the tool sees them.
+
+use std::io::{self, PipeReader, Read};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use nix::errno::Errno;
+use nix::libc;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::{Pid, getpid};
+use serde_json::{Map, Value};
+
+use super::{os, reaper};
+use crate::error::{Error, ErrorKind, Result};
+
+/// How long a status may lag behind the end of the server's output.
+const STATUS_LAG_MS: u16 = 500;
+/// How long killed processes get to go. Only one that is stuck in the kernel takes longer.
+const KILL_LIMIT_MS: u16 = 2_000;
+
+/// A process tree under its [reaper]. Dropping it ends the tree.
+#[derive(Debug)]
+pub(crate) struct Process {
+    reaper: Pid,
+    state: Mutex<State>,
+    options: Value,
+}
+
+#[derive(Debug)]
+struct State {
+    child: Child,
+    /// The reaper writes the server's wait status here, and closes it when the tree is gone.
+    report: PipeReader,
+    status: Option<ExitStatus>,
+    is_gone: bool,
+}
+
+impl Process {
+    /// Starts `command` with pipes for its standard streams.
+    pub(super) fn piped(mut command: Command) -> Result<Process> {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let program = command.get_program().to_owned();
+        Process::spawn(command).map_err(|error| {
+            Error::new(ErrorKind::Server, format!("{} could not be started: {error}", program.display()))
+        })
+    }
+
+    fn spawn(mut command: Command) -> io::Result<Process> {
+        let (report, report_writer) = io::pipe()?;
+        let tool = getpid();
+        // SAFETY: the hook runs between fork and exec, which is where `split` must be called.
+        unsafe { command.pre_exec(move || reaper::split(tool, report_writer.as_raw_fd())) };
+        let child = command.spawn()?;
+        Ok(Process {
+            reaper: Pid::from_raw(child.id().cast_signed()),
+            state: Mutex::new(State { child, report, status: None, is_gone: false }),
+            options: Value::Object(Map::new()),
+        })
+    }
+
+    /// The server's standard streams, once.
+    pub(crate) fn take_pipes(&mut self) -> Option<(ChildStdin, ChildStdout, ChildStderr)> {
+        let child = &mut self.state().child;
+        Some((child.stdin.take()?, child.stdout.take()?, child.stderr.take()?))
+    }
+
+    /// Ends the whole tree, and returns when it is gone.
+    pub(crate) fn kill(&self) {
+        let mut state = self.state();
+        if !state.is_gone {
+            // Until it is waited for, the id cannot pass to another process. A stopped reaper must be woken too.
+            let _ = kill(self.reaper, Signal::SIGTERM);
+            let _ = kill(self.reaper, Signal::SIGCONT);
+        }
+        while state.read_report(KILL_LIMIT_MS.into()) {}
+    }
+
+    /// How the server ended, if it did so by itself. Meant for when its output has closed.
+    pub(crate) fn exit_status(&self) -> Option<ExitStatus> {
+        let mut state = self.state();
+        if state.status.is_none() {
+            state.read_report(STATUS_LAG_MS.into());
+        }
+        state.status
+    }
+
+    /// Whether some thread in the tree is running or waiting for the disk. True where that cannot be told.
+    pub(crate) fn is_busy(&self) -> bool {
+        os::is_busy(self.reaper)
+    }
+
+    /// Whether something that the launch captured has changed, so that the server must start again.
+    pub(crate) fn is_stale(&self) -> bool {
+        false
+    }
+
+    /// The `initializationOptions` that the sandbox needs.
+    pub(crate) fn options(&self) -> &Value {
+        &self.options
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+impl State {
+    /// Takes the reaper's next word, and says whether another may follow.
+    fn read_report(&mut self, limit: PollTimeout) -> bool {
+        if self.is_gone || !is_readable(self.report.as_fd(), limit) {
+            return false;
+        }
+        let mut status = [0; size_of::<libc::c_int>()];
+        if self.report.read_exact(&mut status).is_ok() {
+            self.status = Some(ExitStatus::from_raw(libc::c_int::from_ne_bytes(status)));
+        } else {
+            self.is_gone = true;
+            // A reaper that was killed took the server with it, and had no chance to say so.
+            let killed = self.child.wait().ok().filter(|status| !status.success());
+            self.status = self.status.or(killed);
+        }
+        !self.is_gone
+    }
+}
+
+fn is_readable(pipe: BorrowedFd, limit: PollTimeout) -> bool {
+    loop {
+        match poll(&mut [PollFd::new(pipe, PollFlags::POLLIN)], limit) {
+            Err(Errno::EINTR) => {}
+            ready => return ready == Ok(1),
+        }
+    }
+}
+
+/// How many bytes written to `pipe` its reader has not yet taken. Zero where that cannot be told.
+pub(crate) fn unread_bytes(pipe: BorrowedFd) -> usize {
+    let mut count: libc::c_int = 0;
+    // SAFETY: FIONREAD writes one int, and the descriptor is open for as long as it is borrowed.
+    unsafe { libc::ioctl(pipe.as_raw_fd(), libc::FIONREAD, &raw mut count) };
+    usize::try_from(count).unwrap_or(0)
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+    use std::path::Path;
+
+    use super::*;
+
+    /// Starts a grandchild that left its session and ignores signals, and prints its id.
+    const STUBBORN: &str = r#"(setsid sh -c 'trap "" TERM HUP INT; echo $$; exec tail -f /dev/null' &)"#;
+
+    fn start(script: &str) -> (Process, ChildStdin, BufReader<ChildStdout>) {
+        let mut command = Command::new("sh");
+        command.args(["-c", script]);
+        let mut process = Process::piped(command).unwrap();
+        let (stdin, stdout, _) = process.take_pipes().unwrap();
+        (process, stdin, BufReader::new(stdout))
+    }
+
+    fn line(stdout: &mut impl BufRead) -> String {
+        stdout.lines().next().unwrap().unwrap()
+    }
+
+    #[test]
+    fn a_kill_reaches_a_grandchild_that_left_the_session() {
+        let (process, _stdin, mut stdout) = start(&format!("{STUBBORN}; read -r line"));
+        let grandchild = Path::new("/proc").join(line(&mut stdout));
+        assert!(grandchild.exists());
+        process.kill();
+        assert!(!grandchild.exists());
+        assert_eq!(process.exit_status(), None);
+        process.kill();
+    }
+
+    #[test]
+    fn a_server_that_exits_takes_its_children_along_and_leaves_its_status() {
+        let (process, stdin, mut stdout) = start(&format!("{STUBBORN}; read -r line; exit 7"));
+        line(&mut stdout);
+        drop(stdin);
+        // The grandchild holds the pipe too, so this ends only when it has.
+        assert_eq!(stdout.read_to_end(&mut Vec::new()).unwrap(), 0);
+        assert_eq!(process.exit_status().unwrap().code(), Some(7));
+    }
+
+    #[test]
+    fn a_server_outlives_the_thread_that_started_it() {
+        let (_process, mut stdin, mut stdout) = std::thread::spawn(|| start("cat")).join().unwrap();
+        writeln!(stdin, "still here").unwrap();
+        assert_eq!(line(&mut stdout), "still here");
+    }
+
+    #[test]
+    fn a_spinning_server_is_busy_and_leaves_its_input_unread() {
+        let (process, mut stdin, mut stdout) = start("echo ready; while :; do :; done");
+        line(&mut stdout);
+        stdin.write_all(b"12345").unwrap();
+        assert!(process.is_busy());
+        assert_eq!(unread_bytes(stdin.as_fd()), 5);
+    }
+
+    #[test]
+    fn a_missing_program_is_an_error() {
+        let error = Process::piped(Command::new("/no/such/program")).unwrap_err();
+        assert!(error.message().contains("/no/such/program could not be started"), "{error}");
+    }
+}
