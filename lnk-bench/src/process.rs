@@ -1,0 +1,104 @@
+//! A child that speaks over pipes, and that ends with everything it started.
+
+use std::io::{BufReader, Read};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use crossbeam_channel::Receiver;
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
+
+const STDERR_LIMIT: usize = 1 << 20;
+const TIME_TO_EXIT: Duration = Duration::from_secs(3);
+
+pub(crate) struct Process {
+    child: Child,
+    name: String,
+    stdin: Mutex<Option<ChildStdin>>,
+    stderr: Arc<Mutex<Vec<u8>>>,
+    /// Disconnects when the child has closed its standard error.
+    stderr_open: Receiver<()>,
+}
+
+impl Process {
+    /// Starts `command` in a process group of its own.
+    pub(crate) fn spawn(command: &mut Command) -> Result<(Process, BufReader<ChildStdout>)> {
+        let name = command.get_program().to_string_lossy().into_owned();
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+        let mut child = command.spawn().with_context(|| format!("cannot start {name}"))?;
+        let stdout = child.stdout.take().context("the child has no standard output")?;
+        let pipe = child.stderr.take().context("the child has no standard error")?;
+        let stderr = Arc::new(Mutex::new(Vec::new()));
+        let (open, stderr_open) = crossbeam_channel::bounded(0);
+        let tail = Arc::clone(&stderr);
+        thread::spawn(move || {
+            keep_tail(pipe, &tail);
+            drop(open);
+        });
+        let stdin = Mutex::new(child.stdin.take());
+        Ok((Process { child, name, stdin, stderr, stderr_open }, BufReader::new(stdout)))
+    }
+
+    pub(crate) fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Lends the child's standard input to `write`, one writer at a time.
+    pub(crate) fn send(&self, write: impl FnOnce(&mut ChildStdin) -> std::io::Result<()>) -> Result<()> {
+        let sent = lock(&self.stdin).as_mut().is_some_and(|stdin| write(stdin).is_ok());
+        if sent { Ok(()) } else { Err(self.ended()) }
+    }
+
+    pub(crate) fn stderr(&self) -> String {
+        String::from_utf8_lossy(&lock(&self.stderr)).into_owned()
+    }
+
+    /// Closes the child's input, which asks it to exit, and waits a little for it to do so.
+    pub(crate) fn finish(&self) {
+        lock(&self.stdin).take();
+        let _ = self.stderr_open.recv_timeout(TIME_TO_EXIT);
+    }
+
+    /// The error for a child that went away, with its last words.
+    pub(crate) fn ended(&self) -> anyhow::Error {
+        self.finish();
+        anyhow::anyhow!("{} ended before it answered: {}", self.name, crate::text::last_words(&self.stderr()))
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.finish();
+        // The child is not reaped yet, so its id still names its group and no other.
+        let _ = killpg(pid(self.id()), Signal::SIGKILL);
+        let _ = self.child.wait();
+    }
+}
+
+pub(crate) fn pid(id: u32) -> Pid {
+    Pid::from_raw(id.cast_signed())
+}
+
+/// No holder leaves these values half changed, so a poisoned lock is still good.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn keep_tail(mut pipe: impl Read, tail: &Mutex<Vec<u8>>) {
+    let mut buffer = [0; 8192];
+    while let Ok(length @ 1..) = pipe.read(&mut buffer) {
+        let mut tail = lock(tail);
+        tail.extend_from_slice(&buffer[..length]);
+        if tail.len() > 2 * STDERR_LIMIT {
+            tail.drain(..STDERR_LIMIT);
+        }
+    }
+}
