@@ -64,24 +64,42 @@ impl EditLoop {
     ///
     /// The first question follows the first edit, so a cold start is checked too. An error from `ask` ends the run.
     pub fn run(self, project: &mut Project, mut ask: impl FnMut(Question) -> Result<Findings>) -> Result<Tally> {
-        let mut rng = Rng::with_seed(self.seed);
-        let mut tally = Tally::default();
-        for number in 1..=self.edits {
-            let edits = project.random_edits(&mut rng);
-            let saving = if rng.u8(..4) == 0 { Saving::ByRename } else { Saving::InPlace };
-            let changes = project.edit(&edits, saving)?;
-            let sources = project.sources();
-            let file = rng.choice(&sources).filter(|_| rng.u8(..4) == 0).map(String::as_str);
-            let step = || {
-                let files: Vec<_> = changes.iter().map(|change| format!("{:?} {}", change.kind, change.path)).collect();
-                let (seed, files, scope) = (self.seed, files.join(", "), file.unwrap_or("the whole project"));
-                format!("seed {seed}, step {number}: {edits:?} saved {saving:?} ({files}), then asked about {scope}")
-            };
-            let start = Instant::now();
-            let answer = ask(Question { file, sources: &sources, changes: &changes }).with_context(step)?;
-            tally.judge(start.elapsed(), project.errors(file), answer, step);
-        }
-        Ok(tally)
+        let mut stepper = Stepper::new(self.seed);
+        (0..self.edits).try_for_each(|_| stepper.step(project, &mut ask))?;
+        Ok(stepper.tally)
+    }
+}
+
+/// The loop, one step at a time, so that subjects can take turns.
+pub(crate) struct Stepper {
+    seed: u64,
+    rng: Rng,
+    steps: usize,
+    pub(crate) tally: Tally,
+}
+
+impl Stepper {
+    pub(crate) fn new(seed: u64) -> Stepper {
+        Stepper { seed, rng: Rng::with_seed(seed), steps: 0, tally: Tally::default() }
+    }
+
+    pub(crate) fn step(&mut self, project: &mut Project, ask: impl FnOnce(Question) -> Result<Findings>) -> Result<()> {
+        let Stepper { seed, rng, steps, tally } = self;
+        *steps += 1;
+        let edits = project.random_edits(rng);
+        let saving = if rng.u8(..4) == 0 { Saving::ByRename } else { Saving::InPlace };
+        let changes = project.edit(&edits, saving)?;
+        let sources = project.sources();
+        let file = rng.choice(&sources).filter(|_| rng.u8(..4) == 0).map(String::as_str);
+        let step = || {
+            let files: Vec<_> = changes.iter().map(|change| format!("{:?} {}", change.kind, change.path)).collect();
+            let (files, scope) = (one_line(&files.join(", "), 300), file.unwrap_or("the whole project"));
+            format!("seed {seed}, step {steps}: {edits:?} saved {saving:?} ({files}), then asked about {scope}")
+        };
+        let start = Instant::now();
+        let answer = ask(Question { file, sources: &sources, changes: &changes }).with_context(step)?;
+        tally.judge(start.elapsed(), project.errors(file), answer, step);
+        Ok(())
     }
 }
 

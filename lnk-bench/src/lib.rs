@@ -21,7 +21,7 @@
 //! ```
 
 // The shared modules also hold what only the command needs.
-#![allow(dead_code)]
+#![cfg_attr(not(feature = "cli"), allow(dead_code))]
 
 mod edit_loop;
 mod findings;
@@ -29,10 +29,35 @@ mod mcp;
 mod process;
 mod project;
 mod server;
-#[cfg(feature = "cli")]
-mod subject;
 mod text;
 
+#[cfg(feature = "cli")]
+mod cli;
+#[cfg(feature = "cli")]
+mod environment;
+#[cfg(feature = "cli")]
+mod home;
+#[cfg(feature = "cli")]
+mod install;
+#[cfg(feature = "cli")]
+mod interrupt;
+#[cfg(feature = "cli")]
+mod machine;
+#[cfg(feature = "cli")]
+mod many;
+#[cfg(feature = "cli")]
+mod report;
+#[cfg(feature = "cli")]
+mod results;
+#[cfg(feature = "cli")]
+mod run;
+#[cfg(feature = "cli")]
+mod single;
+#[cfg(feature = "cli")]
+mod subject;
+
+#[cfg(feature = "cli")]
+pub use cli::main;
 pub use edit_loop::{EditLoop, Mismatch, Question, Tally};
 pub use findings::{Findings, Place};
 pub use mcp::{McpClient, ToolResult};

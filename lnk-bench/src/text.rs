@@ -10,6 +10,18 @@ pub(crate) fn one_line(text: &str, limit: usize) -> String {
     }
 }
 
+/// One line that Markdown shows as it is: no link, image, tag or table cell can start in it.
+pub(crate) fn markdown(text: &str) -> String {
+    let mut escaped = String::new();
+    for c in one_line(text, 2000).chars() {
+        if "\\`*_[]<>|&#~$".contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
+}
+
 /// The end of a program's output as one line: that is where it says why it failed.
 pub(crate) fn last_words(output: &str) -> String {
     let start = output.char_indices().rev().nth(600).map_or(0, |(index, _)| index);

@@ -3,40 +3,78 @@
 mod connection;
 mod recipes;
 
-use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
 use self::connection::{Connection, first_line, list};
-use super::Session;
+use super::{Ability, FLOOR, Session, Site, Subject};
 use crate::edit_loop::Question;
+use crate::environment::Environment;
 use crate::findings::{Findings, Place};
+use crate::mcp::McpClient;
 use crate::project::Mention;
 use crate::server::Server;
 
-pub(super) struct Floor {
+pub(crate) struct Floor;
+
+impl Subject for Floor {
+    fn name(&self) -> &'static str {
+        FLOOR
+    }
+
+    fn is_peer(&self) -> bool {
+        false
+    }
+
+    fn runs_on(&self, _: Server) -> bool {
+        true
+    }
+
+    fn offers(&self, _: Ability) -> bool {
+        true
+    }
+
+    fn install(&self, _: &Environment) -> Result<String> {
+        Ok(env!("CARGO_PKG_VERSION").into())
+    }
+
+    fn prepare(&self, environment: &Environment, site: &Site) -> Result<Command> {
+        let mut command = site.command(environment, &environment.find(site.server.program())?)?;
+        command.args(&site.server.command()[1..]).env("CARGO_TARGET_DIR", site.scratch.join("target"));
+        if site.server == Server::Jdtls {
+            command.arg("-data").arg(site.scratch.join("data")).arg("-configuration").arg(site.scratch.join("eclipse"));
+        }
+        Ok(command)
+    }
+
+    fn start(&self, command: &mut Command, site: &Site) -> Result<Box<dyn Session>> {
+        Ok(Box::new(BareClient::start(command, site)?))
+    }
+}
+
+pub(crate) struct BareClient {
     server: Server,
     lsp: Connection,
 }
 
-impl Floor {
-    /// `command` runs the server's program, with no arguments yet. `scratch` is a folder that the server may write.
-    pub(super) fn start(server: Server, mut command: Command, root: &Path, scratch: &Path) -> Result<Floor> {
-        command.args(&server.command()[1..]).current_dir(root);
-        if server == Server::Jdtls {
-            command.arg("-data").arg(scratch.join("data")).arg("-configuration").arg(scratch.join("configuration"));
-        }
+impl BareClient {
+    pub(crate) fn start(command: &mut Command, site: &Site) -> Result<BareClient> {
+        let server = site.server;
         let (options, settings) = recipes::configuration(server);
-        let mut lsp = Connection::spawn(&mut command, root, server.language(), settings)?;
+        let mut lsp = Connection::spawn(command, &site.root, server.language(), settings)?;
         let capabilities = json!({
             "workspace": {
                 "configuration": true,
                 "workspaceFolders": true,
                 "didChangeWatchedFiles": {"dynamicRegistration": true, "relativePatternSupport": true},
             },
-            "textDocument": {"publishDiagnostics": {"versionSupport": true}, "diagnostic": {"dynamicRegistration": true}},
+            "textDocument": {
+                "publishDiagnostics": {"versionSupport": true},
+                "diagnostic": {"dynamicRegistration": true},
+                "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
+            },
             "window": {"workDoneProgress": true},
             "experimental": {"serverStatusNotification": true},
         });
@@ -47,7 +85,13 @@ impl Floor {
         });
         lsp.request("initialize", hello)?;
         lsp.notify("initialized", json!({}))?;
-        Ok(Floor { server, lsp })
+        Ok(BareClient { server, lsp })
+    }
+
+    /// The file's tree of LSP `DocumentSymbol`s.
+    pub(crate) fn outline(&mut self, path: &str) -> Result<Value> {
+        self.lsp.open(path)?;
+        self.lsp.request("textDocument/documentSymbol", self.lsp.document(path))
     }
 
     fn locate(&mut self, method: &str, at: &Mention) -> Result<Findings> {
@@ -65,9 +109,13 @@ impl Floor {
     }
 }
 
-impl Session for Floor {
+impl Session for BareClient {
     fn process_id(&self) -> u32 {
         self.lsp.process.id()
+    }
+
+    fn client(&self) -> Option<&McpClient> {
+        None
     }
 
     fn errors(&mut self, question: Question) -> Result<Findings> {

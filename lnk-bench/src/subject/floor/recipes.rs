@@ -44,7 +44,8 @@ pub(super) fn check(server: Server, lsp: &mut Connection, question: Question) ->
         lsp.announce(question.changes)?;
     }
     if matches!(server, Server::RustAnalyzer | Server::Ty) {
-        // rust-analyzer reads the disk some time later, and ty only if the mtime differs, which within a tick it does not.
+        // rust-analyzer reads the disk some time later. ty reads it only if the mtime differs, and a file that is
+        // replaced within one tick of the clock can keep its mtime.
         for change in question.changes.iter().filter(|change| question.sources.contains(&change.path)) {
             lsp.open(&change.path)?;
         }

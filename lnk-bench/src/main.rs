@@ -1,0 +1,5 @@
+//! The `lnk-bench` command.
+
+fn main() -> std::process::ExitCode {
+    lnk_bench::main()
+}

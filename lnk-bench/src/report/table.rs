@@ -1,0 +1,51 @@
+//! A table of text. Every field is made harmless here, on its way out.
+
+use crate::text::{markdown, one_line};
+
+/// The first row is the heading.
+pub(super) struct Table(Vec<Vec<String>>);
+
+impl Table {
+    pub(super) fn new(heading: impl IntoIterator<Item = impl AsRef<str>>) -> Table {
+        let mut table = Table(Vec::new());
+        table.row(heading);
+        table
+    }
+
+    pub(super) fn row(&mut self, fields: impl IntoIterator<Item = impl AsRef<str>>) {
+        self.0.push(fields.into_iter().map(|field| one_line(field.as_ref(), 1000)).collect());
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.len() == 1
+    }
+
+    pub(super) fn text(&self) -> String {
+        let width =
+            |column| self.0.iter().filter_map(|row| row.get(column)).map(|it: &String| it.chars().count()).max();
+        let widths: Vec<usize> = (0..).map_while(width).collect();
+        let line = |row: &Vec<String>| {
+            let fields: String = row.iter().zip(&widths).map(|(field, &width)| format!("  {field:width$}")).collect();
+            format!("{}\n", fields.trim_end())
+        };
+        self.0.iter().map(line).collect()
+    }
+
+    pub(super) fn markdown(&self) -> String {
+        let line =
+            |row: &Vec<String>| row.iter().map(|field| format!("| {} ", markdown(field))).collect::<String>() + "|\n";
+        let mut lines: Vec<_> = self.0.iter().map(line).collect();
+        lines.insert(1, "|---".repeat(self.0[0].len()) + "|\n");
+        lines.concat()
+    }
+}
+
+/// About three significant digits, or a dash for nothing.
+pub(super) fn number(value: Option<f64>) -> String {
+    match value {
+        None => "-".into(),
+        Some(value) if value >= 100.0 => format!("{value:.0}"),
+        Some(value) if value >= 10.0 => format!("{value:.1}"),
+        Some(value) => format!("{value:.2}"),
+    }
+}

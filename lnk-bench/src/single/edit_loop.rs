@@ -1,0 +1,50 @@
+//! The group `loop`: as many random edits as the user asks for, to find a wrong answer.
+
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::Bench;
+use super::rig::{Budget, Shape};
+use crate::edit_loop::Stepper;
+use crate::results::Metric;
+use crate::server::Server;
+use crate::subject::{FLOOR, LINK_CODE};
+
+const RANDOM_EDITS: Metric = Metric::new("loop", "random edit to answer", "ms");
+
+pub(super) fn measure(bench: &mut Bench) -> Result<()> {
+    let edits = bench.options.edits;
+    for server in bench.servers() {
+        bench.run.announce(&format!("loop: {}, {edits} edits", server.name()))?;
+        in_step(bench, (RANDOM_EDITS, server.name()), server, 6, Budget::new(edits, edits, 0))?;
+    }
+    Ok(())
+}
+
+/// Runs the edit loop for Link Code and for the floor, a step each by turns, so that both meet the very same edits.
+pub(super) fn in_step(
+    bench: &mut Bench,
+    (metric, case): (Metric, &str),
+    server: Server,
+    modules: usize,
+    budget: Budget,
+) -> Result<()> {
+    let shape = Shape { modules, hub_calls: 1 };
+    let setups = bench.setups(metric, server, shape, |subject| [LINK_CODE, FLOOR].contains(&subject.name()))?;
+    let seed = bench.options.seed;
+    let mut players: Vec<_> =
+        bench.rigs(metric, case, setups)?.into_iter().map(|rig| (rig, Stepper::new(seed))).collect();
+    let start = Instant::now();
+    for step in (0..).take_while(|&step| budget.allows(step, start.elapsed())) {
+        bench.run.tick(&format!("edit {}", step + 1))?;
+        players.reverse();
+        players.retain_mut(|(rig, stepper)| {
+            let outcome = stepper.step(&mut rig.project, |question| rig.session.errors(question));
+            let cell = bench.cell(metric, case, rig.subject.name());
+            cell.add_tally(&std::mem::take(&mut stepper.tally));
+            outcome.map_err(|why| cell.fail(&why)).is_ok()
+        });
+    }
+    Ok(())
+}

@@ -1,0 +1,161 @@
+//! The group `targets`: navigation on published projects, by the names that an agent would use.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::Bench;
+use super::checker::Checker;
+use super::declarations::{self, Declaration};
+use super::published::{self, Published};
+use super::rig::{judge, timed};
+use crate::edit_loop::Question;
+use crate::environment::output;
+use crate::findings::Place;
+use crate::machine;
+use crate::mcp::McpClient;
+use crate::results::Metric;
+use crate::subject::floor::{BareClient, Floor};
+use crate::subject::{FLOOR, LINK_CODE, Session, Site, Subject};
+
+pub(crate) const BY_NAME: Metric = Metric::new("targets", "definition of 100 declarations by qualified name", "ms");
+pub(crate) const REFERENCES: Metric = Metric::new("targets", "warm references", "ms");
+pub(crate) const RENAME: Metric =
+    Metric::new("targets", "ten renames that leave the checker's errors as they were", "ms");
+
+pub(super) fn measure(bench: &mut Bench) -> Result<()> {
+    for server in bench.servers() {
+        if bench.options.quick {
+            bench.cell(BY_NAME, server.name(), LINK_CODE).skip(&anyhow!("--quick fetches no published project"));
+        } else {
+            published::on_each(bench, BY_NAME, server, on_project)?;
+        }
+    }
+    Ok(())
+}
+
+fn on_project(bench: &mut Bench, link: &dyn Subject, project: &Published, site: &Site, case: &str) -> Result<()> {
+    bench.run.tick("listing declarations")?;
+    let (sources, floor_site) =
+        (project.sources(&site.root), Site { scratch: site.scratch.join(FLOOR), ..site.clone() });
+    let mut floor = BareClient::start(&mut Floor.prepare(&bench.environment, &floor_site)?, &floor_site)?;
+    floor.errors(Question { file: None, sources: &sources, changes: &[] })?;
+    let mut declarations = declarations::list(&mut floor, site.server.language(), &sources)?;
+    fastrand::Rng::with_seed(bench.options.seed).shuffle(&mut declarations);
+
+    let mut client = McpClient::spawn(&mut link.prepare(&bench.environment, site)?)?;
+    by_name(bench, &client, &declarations, case)?;
+    if let Err(why) = references(bench, &mut client, &mut floor, &declarations, case) {
+        bench.cell(REFERENCES, case, LINK_CODE).fail(&why);
+    }
+    drop(floor);
+    if let Err(why) = renames(bench, &client, &declarations, site, case) {
+        bench.cell(RENAME, case, LINK_CODE).fail(&why);
+    }
+    Ok(())
+}
+
+/// Right is an answer with the declaration in it, or with one of its overloads. A refusal counts as incomplete.
+fn by_name(bench: &mut Bench, client: &McpClient, declarations: &[Declaration], case: &str) -> Result<()> {
+    for Declaration { qualified, at, .. } in declarations.iter().take(100) {
+        bench.run.tick(qualified)?;
+        let (time, answer) = timed(|| client.call("definition", json!({"symbol": qualified})))?;
+        let places = Vec::<Place>::deserialize(&answer.data["places"]).unwrap_or_default();
+        let mut overloads =
+            declarations.iter().filter(|it| it.qualified == *qualified && it.at.place.path == at.place.path);
+        let (cell, example) =
+            (bench.cell(BY_NAME, case, LINK_CODE), format!("{qualified} is at {}: {}", at.place, answer.text));
+        if overloads.any(|overload| places.contains(&overload.at.place)) {
+            cell.add_time(time);
+        } else if answer.is_error || answer.data["complete"] == false {
+            cell.add_incomplete(example);
+        } else {
+            cell.add_wrong(example);
+        }
+    }
+    Ok(())
+}
+
+/// The truth is the server's own reply to the floor. Each side has been asked the same question once before.
+fn references(
+    bench: &mut Bench,
+    client: &mut McpClient,
+    floor: &mut BareClient,
+    declarations: &[Declaration],
+    case: &str,
+) -> Result<()> {
+    let sample: Vec<_> = declarations.iter().filter(|it| it.is_top_level).take(30).collect();
+    for Declaration { qualified, at, .. } in &sample {
+        bench.run.tick(qualified)?;
+        floor.references(at)?;
+        client.references(at)?;
+    }
+    machine::settle();
+    for Declaration { qualified, at, .. } in sample {
+        let (floor_time, truth) = timed(|| floor.references(at))?;
+        let (time, answer) = timed(|| client.references(at))?;
+        bench.cell(REFERENCES, case, FLOOR).add_time(floor_time);
+        judge(
+            bench.cell(REFERENCES, case, LINK_CODE),
+            time,
+            truth.places,
+            answer,
+            &format!("references to {qualified}"),
+        );
+    }
+    Ok(())
+}
+
+/// Applies ten renames, one on top of the other. Only if the checker then objects are they undone to find which.
+fn renames(bench: &mut Bench, client: &McpClient, declarations: &[Declaration], site: &Site, case: &str) -> Result<()> {
+    let mut checker = Checker::new(&bench.environment, site)?;
+    let before = checker.errors()?;
+    let (mut names, mut applied) = (BTreeSet::new(), Vec::new());
+    let distinct = declarations.iter().filter(|it| it.is_top_level && names.insert(&it.at.name));
+    for Declaration { qualified, at, .. } in distinct.take(20) {
+        bench.run.tick(&format!("renaming {qualified}"))?;
+        // By line and name, since an earlier rename may have moved the column.
+        let (Place { path, line }, new_name) = (&at.place, format!("{}9", at.name));
+        let arguments = json!({"file_path": path, "line": line, "symbol": at.name, "new_name": new_name});
+        let (time, answer) = timed(|| client.call("rename", arguments))?;
+        if answer.is_error || answer.data["complete"] == false {
+            bench.cell(RENAME, case, LINK_CODE).add_incomplete(format!("{qualified}: {}", answer.text));
+            continue;
+        }
+        let patch = site.scratch.join(format!("rename{}.diff", applied.len()));
+        fs::write(&patch, answer.data["diff"].as_str().context("the answer of rename has no diff")?)?;
+        match git_apply(bench, site, &patch, &[]) {
+            Ok(()) => applied.push((qualified, patch, time)),
+            Err(why) => bench.cell(RENAME, case, LINK_CODE).add_wrong(format!("{qualified}: {why:#}")),
+        }
+        if applied.len() == 10 {
+            break;
+        }
+    }
+    let mut after = checker.errors()?;
+    for (qualified, patch, time) in applied.into_iter().rev() {
+        if after != before {
+            git_apply(bench, site, &patch, &["--reverse"])?;
+            let with_it = std::mem::replace(&mut after, checker.errors()?);
+            if let Some(place) = with_it.symmetric_difference(&after).next() {
+                bench
+                    .cell(RENAME, case, LINK_CODE)
+                    .add_wrong(format!("renaming {qualified} changed the errors at {place}"));
+                continue;
+            }
+        }
+        bench.cell(RENAME, case, LINK_CODE).add_time(time);
+    }
+    Ok(())
+}
+
+fn git_apply(bench: &Bench, site: &Site, patch: &Path, options: &[&str]) -> Result<()> {
+    let mut git = site.command(&bench.environment, &bench.environment.find("git")?)?;
+    // Inside another repository, git would read the diff's paths from that one's top.
+    git.envs(site.root.parent().map(|parent| ("GIT_CEILING_DIRECTORIES", parent)));
+    output(git.arg("apply").args(options).arg(patch)).map(drop)
+}
