@@ -22,6 +22,10 @@ pub struct ServerSpec {
     pub(crate) settings: Value,
     pub(crate) quiet: bool,
     pub(crate) unavailable: Option<String>,
+    /// The command is only the usual one: the one to run is chosen for each project.
+    pub(crate) is_discovered: bool,
+    /// Variables for this server alone.
+    pub(crate) variables: Vec<(String, String)>,
 }
 
 /// A spec as a host writes it. A key may be absent or null.
@@ -53,6 +57,8 @@ impl ServerSpec {
             settings: Value::Object(Map::new()),
             quiet: false,
             unavailable: None,
+            is_discovered: false,
+            variables: Vec::new(),
         }
     }
 
@@ -77,6 +83,7 @@ impl ServerSpec {
     #[must_use]
     pub fn command(mut self, words: impl IntoIterator<Item = impl Into<String>>) -> ServerSpec {
         self.command = words.into_iter().map(Into::into).collect();
+        self.is_discovered = false;
         self
     }
 

@@ -1,9 +1,16 @@
 //! Systems other than Linux: a server's process group dies with the tool, and there is no built-in sandbox.
 
+use std::ffi::OsString;
+use std::fmt;
+
 use nix::sys::signal::Signal;
 use nix::unistd::{Pid, alarm};
 
+use super::policy::Policy;
+use super::process::{Process, Streams};
 pub(super) use super::reaper::close_each_from as close_from;
+use super::{OPT_OUT, Wanted};
+use crate::error::{Error, ErrorKind, Result};
 
 /// There is no parent-death signal here, so the reaper looks at its parent once a second.
 pub(super) const PARENT_SIGNAL: Signal = Signal::SIGALRM;
@@ -25,4 +32,23 @@ pub(super) fn kill_descendants() {}
 
 pub(super) fn is_busy(_reaper: Pid) -> bool {
     true
+}
+
+#[derive(Debug)]
+pub(super) enum BackEnd {}
+
+impl BackEnd {
+    pub(super) fn choose(_wanted: Wanted) -> Result<BackEnd> {
+        Err(Error::new(ErrorKind::Sandbox, format!("the built-in sandbox needs Linux. {OPT_OUT}")))
+    }
+
+    pub(super) fn start(&self, _policy: &Policy, _command: &[OsString], _streams: Streams) -> Result<Process> {
+        match *self {}
+    }
+}
+
+impl fmt::Display for BackEnd {
+    fn fmt(&self, _f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {}
+    }
 }

@@ -4,7 +4,7 @@ use std::io::{self, PipeReader, Read};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use nix::errno::Errno;
 use nix::libc;
@@ -13,20 +13,26 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, getpid};
 use serde_json::{Map, Value};
 
+use super::plan::Held;
 use super::{os, reaper};
 use crate::error::{Error, ErrorKind, Result};
+use crate::text::inline_path;
 
 /// How long a status may lag behind the end of the server's output.
 const STATUS_LAG_MS: u16 = 500;
 /// How long killed processes get to go. Only one that is stuck in the kernel takes longer.
 const KILL_LIMIT_MS: u16 = 2_000;
+/// How long a trial of the sandbox may take. It needs a few milliseconds.
+const TRIAL_LIMIT_MS: u16 = 20_000;
+/// How often [`Process::wait`] looks for a changed lock file.
+const REFRESH_MS: u16 = 50;
 
 /// A process tree under its [reaper]. Dropping it ends the tree.
 #[derive(Debug)]
 pub(crate) struct Process {
     reaper: Pid,
     state: Mutex<State>,
-    options: Value,
+    held: Option<Held>,
 }
 
 #[derive(Debug)]
@@ -38,27 +44,74 @@ struct State {
     is_gone: bool,
 }
 
-impl Process {
-    /// Starts `command` with pipes for its standard streams.
-    pub(super) fn piped(mut command: Command) -> Result<Process> {
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let program = command.get_program().to_owned();
-        Process::spawn(command).map_err(|error| {
-            Error::new(ErrorKind::Server, format!("{} could not be started: {error}", program.display()))
-        })
-    }
+/// Where a process's standard streams lead.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Streams {
+    Piped,
+    Inherited,
+}
 
-    fn spawn(mut command: Command) -> io::Result<Process> {
-        let (report, report_writer) = io::pipe()?;
+impl Process {
+    /// Starts `command`. `confine` runs in the server's process just before exec, so it may not allocate or lock.
+    pub(super) fn start(
+        mut command: Command,
+        streams: Streams,
+        mut confine: impl FnMut() -> io::Result<()> + Send + Sync + 'static,
+    ) -> Result<Process> {
+        let program = inline_path(command.get_program().as_ref());
+        let failed = |error: io::Error| {
+            let why = match error.kind() {
+                io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied => {
+                    ". Check it, and its interpreter if it is a script"
+                }
+                _ => "",
+            };
+            Error::new(ErrorKind::Server, format!("{program} could not be started: {error}{why}"))
+        };
+        if streams == Streams::Piped {
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        }
+        let (report, report_writer) = io::pipe().map_err(failed)?;
         let tool = getpid();
-        // SAFETY: the hook runs between fork and exec, which is where `split` must be called.
-        unsafe { command.pre_exec(move || reaper::split(tool, report_writer.as_raw_fd())) };
-        let child = command.spawn()?;
+        // SAFETY: the hook runs between fork and exec, where `split` must be called. `confine` is fit to run there.
+        unsafe { command.pre_exec(move || reaper::split(tool, report_writer.as_raw_fd()).and_then(|()| confine())) };
+        let child = command.spawn().map_err(failed)?;
         Ok(Process {
             reaper: Pid::from_raw(child.id().cast_signed()),
             state: Mutex::new(State { child, report, status: None, is_gone: false }),
-            options: Value::Object(Map::new()),
+            held: None,
         })
+    }
+
+    /// Keeps the built-in sandbox's cache and copies for as long as the process lives.
+    pub(super) fn holding(mut self, held: Held) -> Process {
+        self.held = Some(held);
+        self
+    }
+
+    /// Waits until the whole tree is gone. No call comes to ask for fresh copies, so they are refreshed meanwhile.
+    pub(super) fn wait(&self) -> Option<ExitStatus> {
+        let copies = self.held.as_ref().filter(|held| held.has_copies());
+        let mut state = self.state();
+        while !state.is_gone {
+            state.read_report(copies.map_or(PollTimeout::NONE, |_| REFRESH_MS.into()));
+            copies.map(Held::is_stale);
+        }
+        state.status
+    }
+
+    /// Runs a short trial to its end. If it fails, gives what it said.
+    pub(super) fn succeed(mut self) -> Result<(), String> {
+        let pipes = self.take_pipes();
+        self.state().read_report(TRIAL_LIMIT_MS.into());
+        self.kill();
+        let Some(status) = self.exit_status() else { return Err("a trial run hung".into()) };
+        if status.success() {
+            return Ok(());
+        }
+        let mut said = String::new();
+        pipes.map(|(_, _, stderr)| stderr.take(1024).read_to_string(&mut said));
+        Err(format!("a trial run failed ({status}) {}", said.trim()))
     }
 
     /// The server's standard streams, once.
@@ -94,12 +147,13 @@ impl Process {
 
     /// Whether something that the launch captured has changed, so that the server must start again.
     pub(crate) fn is_stale(&self) -> bool {
-        false
+        self.held.as_ref().is_some_and(Held::is_stale)
     }
 
     /// The `initializationOptions` that the sandbox needs.
     pub(crate) fn options(&self) -> &Value {
-        &self.options
+        static NONE: LazyLock<Value> = LazyLock::new(|| Value::Object(Map::new()));
+        self.held.as_ref().map_or(&NONE, |held| &held.options)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -162,7 +216,7 @@ mod tests {
     fn start(script: &str) -> (Process, ChildStdin, BufReader<ChildStdout>) {
         let mut command = Command::new("sh");
         command.args(["-c", script]);
-        let mut process = Process::piped(command).unwrap();
+        let mut process = Process::start(command, Streams::Piped, || Ok(())).unwrap();
         let (stdin, stdout, _) = process.take_pipes().unwrap();
         (process, stdin, BufReader::new(stdout))
     }
@@ -210,7 +264,7 @@ mod tests {
 
     #[test]
     fn a_missing_program_is_an_error() {
-        let error = Process::piped(Command::new("/no/such/program")).unwrap_err();
+        let error = Process::start(Command::new("/no/such/program"), Streams::Piped, || Ok(())).unwrap_err();
         assert!(error.message().contains("/no/such/program could not be started"), "{error}");
     }
 }

@@ -1,0 +1,131 @@
+//! What cargo and rust-analyzer need to work offline on a read-only project, beyond what servers.toml can say.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use toml::{Table, Value};
+
+use super::cache::{Cache, short_hash};
+use super::policy::Policy;
+use crate::catalog::{Search, programs, rustup};
+use crate::error::Result;
+use crate::files::Folder;
+
+/// Cargo reads the first of these that a folder has.
+const CONFIGURATION_NAMES: [&str; 2] = ["config", "config.toml"];
+
+pub(super) fn prepare(policy: &mut Policy, search: &Search, cache: &Cache) -> Result<LockFile> {
+    share_configuration(policy, search, cache)?;
+    link_standard_library(policy, search, cache)?;
+    cache.folder("lock")?;
+    let lock_file = LockFile { root: search.root.to_owned(), files: search.files.clone(), copied: Mutex::default() };
+    lock_file.refresh(cache)?;
+    Ok(lock_file)
+}
+
+/// The user's configuration names mirrors and flags that the build needs, but may hold tokens too.
+fn share_configuration(policy: &mut Policy, search: &Search, cache: &Cache) -> Result<()> {
+    let in_folder =
+        |folder: PathBuf| CONFIGURATION_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file());
+    let mut own = search.variables.folder("CARGO_HOME").and_then(in_folder);
+
+    // Cargo also reads the one in each folder above the project, which often includes the user's own.
+    for file in search.files.root().ancestors().skip(1).filter_map(|folder| in_folder(folder.join(".cargo"))) {
+        if read_table(&file).is_some_and(|table| without_secrets(table.clone()) == table) {
+            policy.allow_read(&file);
+            own.take_if(|own| own.canonicalize().ok() == file.canonicalize().ok());
+        } else {
+            policy.withheld.push(file);
+        }
+    }
+    let copy = own.and_then(|file| read_table(&file)).map(|table| without_secrets(table).to_string());
+    cache.write("cargo/config.toml", copy.as_ref().map(String::as_bytes))
+}
+
+fn read_table(file: &Path) -> Option<Table> {
+    fs::read_to_string(file).ok()?.parse().ok()
+}
+
+fn without_secrets(mut table: Table) -> Table {
+    let is_secret = |key: &str, value: &Value| match key {
+        "token" | "secret-key" => true,
+        "proxy" => value.as_str().is_some_and(|address| address.contains('@')),
+        _ => false,
+    };
+    table.retain(|key, value| !is_secret(key, value));
+    for inner in table.iter_mut().filter_map(|(_, value)| value.as_table_mut()) {
+        *inner = without_secrets(std::mem::take(inner));
+    }
+    table
+}
+
+/// Given std's own manifest, rust-analyzer asks cargo for std's dependencies, and offline it then loads only half of
+/// std. Given the same folders without the manifest, it loads them all.
+fn link_standard_library(policy: &mut Policy, search: &Search, cache: &Cache) -> Result<()> {
+    let sysroot = programs::find("rustc", &search.folders, search.root).and_then(|rustc| {
+        if rustup::is_proxy(&rustc) {
+            return rustup::toolchain(&search.variables, search.root, search.files);
+        }
+        Some(rustc.canonicalize().ok()?.parent()?.parent()?.to_owned())
+            .filter(|_| !rustc.starts_with(search.files.root()))
+    });
+    let shipped = sysroot.as_ref().map(|sysroot| sysroot.join("lib/rustlib/src/rust/library"));
+    // A toolchain that was linked into rustup lies outside its home.
+    for part in ["bin", "lib", "libexec"] {
+        sysroot.iter().for_each(|sysroot| policy.allow_toolchain(&sysroot.join(part)));
+    }
+    let Some(library) = search.variables.folder("RUST_SRC_PATH").or(shipped) else { return Ok(()) };
+    policy.allow_toolchain(&library);
+    let Ok(entries) = fs::read_dir(&library) else { return Ok(()) };
+
+    let folder = format!("std-{}/library", short_hash(&library));
+    for entry in entries.flatten().filter(|entry| entry.path().is_dir()) {
+        cache.link(&format!("{folder}/{}", entry.file_name().display()), Some(&entry.path()))?;
+    }
+    policy.set("RUST_SRC_PATH", cache.path().join(folder));
+    Ok(())
+}
+
+/// The project's Cargo.lock, of which cargo gets a copy that it may write.
+#[derive(Debug)]
+pub(super) struct LockFile {
+    root: PathBuf,
+    files: Folder,
+    /// The original's stamp when it was last copied. The inner `None` is a project without one.
+    copied: Mutex<Option<Option<Stamp>>>,
+}
+
+type Stamp = (u64, u64, i64, i64);
+
+impl LockFile {
+    pub(super) fn refresh(&self, cache: &Cache) -> Result<()> {
+        let folders = self.root.ancestors().take_while(|folder| folder.starts_with(self.files.root()));
+        let original = folders.map(|folder| folder.join("Cargo.lock")).find(|file| file.is_file());
+        let stamp = original.as_ref().and_then(|file| file.metadata().ok());
+        let stamp = stamp.map(|file| (file.ino(), file.size(), file.ctime(), file.ctime_nsec()));
+
+        let mut copied = self.copied.lock().unwrap_or_else(PoisonError::into_inner);
+        if *copied != Some(stamp) {
+            let bytes = original.and_then(|file| self.files.read_bytes(&file).ok());
+            cache.write("lock/Cargo.lock", bytes.as_deref())?;
+            *copied = Some(stamp);
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_configuration_keeps_its_mirrors_and_loses_its_tokens() {
+        let kept =
+            "source.crates-io.replace-with = 'mirror'\nregistries.mirror.index = 'sparse+https://example.org/'\n";
+        let secrets = "registries.mirror.token = 'a'\nregistry.token = 'b'\nhttp.proxy = 'me:c@example.org'\n";
+        let filtered = without_secrets(format!("{kept}{secrets}").parse().unwrap());
+        assert_eq!(filtered, format!("registry = {{}}\nhttp = {{}}\n{kept}").parse().unwrap());
+    }
+}
