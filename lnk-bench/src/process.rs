@@ -2,6 +2,7 @@
 
 use std::io::{BufReader, Read};
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -27,7 +28,7 @@ pub(crate) struct Process {
 impl Process {
     /// Starts `command` in a process group of its own.
     pub(crate) fn spawn(command: &mut Command) -> Result<(Process, BufReader<ChildStdout>)> {
-        let name = command.get_program().to_string_lossy().into_owned();
+        let name = Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
         let mut child = command.spawn().with_context(|| format!("cannot start {name}"))?;
         let stdout = child.stdout.take().context("the child has no standard output")?;

@@ -113,6 +113,14 @@ impl Results {
         latest.with_context(|| format!("{} holds no run: make one with `lnk-bench single`", folder.display()))
     }
 
+    /// Whether the cell's subject gave no wrong answer, and never failed, in that group and case. A tool that calls
+    /// everything clean is quick to say so of a clean file, and that time must not stand alone.
+    pub(crate) fn can_trust(&self, cell: &Cell) -> bool {
+        let is_alike =
+            |other: &&Cell| (&other.group, &other.case, &other.subject) == (&cell.group, &cell.case, &cell.subject);
+        self.cells.iter().filter(is_alike).all(|other| other.wrong == 0 && !other.failed)
+    }
+
     pub(crate) fn cell(&mut self, metric: Metric, case: &str, subject: &str) -> &mut Cell {
         let found =
             self.cells.iter().position(|cell| metric.covers(cell) && cell.case == case && cell.subject == subject);

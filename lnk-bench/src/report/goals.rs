@@ -88,7 +88,8 @@ pub(super) fn table(results: &Results) -> Table {
             };
             let against = rival.map(|rival| {
                 let name = if rival.subject == LINK_CODE { &rival.case } else { &rival.subject };
-                format!("{} {} ({name})", number(rival.median()), rival.unit)
+                let wrong = if results.can_trust(rival) { "" } else { ", not always right" };
+                format!("{} {} ({name}{wrong})", number(rival.median()), rival.unit)
             });
             let ratio = rival.and_then(|rival| Some(format!("{:.3}", cell.median()? / rival.median()?)));
             let (against, ratio) = (against.unwrap_or_default(), ratio.unwrap_or_default());
@@ -114,12 +115,8 @@ impl Rule {
                 (Some(rival), holds(&|median| test(median, theirs, &ours.case)))
             }
             Rule::AheadOfPeers => {
-                let is_right = |peer: &&str| {
-                    in_group().all(|cell| {
-                        cell.case != ours.case || cell.subject != *peer || (cell.wrong == 0 && !cell.failed)
-                    })
-                };
-                let peers = GENERAL_PEERS.into_iter().filter(is_right).filter_map(|peer| find(&ours.case, peer));
+                let peers = GENERAL_PEERS.into_iter().filter_map(|peer| find(&ours.case, peer));
+                let peers = peers.filter(|(peer, _)| results.can_trust(peer));
                 let (rival, best) = peers.min_by(|a, b| a.1.total_cmp(&b.1))?;
                 (Some(rival), holds(&|median| median < best))
             }

@@ -118,10 +118,11 @@ fn facts(results: &Results, audience: Audience) -> Table {
 
 fn problems(results: &Results) -> Table {
     let mut table = Table::new(["group", "case", "subject", "why"]);
-    for (cell, problem) in results.cells.iter().filter_map(|cell| Some((cell, cell.problem.as_ref()?))) {
-        let why = if cell.failed { format!("it failed: {problem}") } else { problem.clone() };
-        table.row([&cell.group, &cell.case, &cell.subject, &why]);
-    }
+    let row = |cell: &Cell| {
+        let why = format!("{}{}", if cell.failed { "it failed: " } else { "" }, cell.problem.as_ref()?);
+        Some([cell.group.clone(), cell.case.clone(), cell.subject.clone(), why])
+    };
+    distinct(results.cells.iter().filter_map(row)).into_iter().for_each(|row| table.row(row));
     table
 }
 

@@ -15,7 +15,8 @@ const INTRODUCTION: &str = "# Measured figures
 
 `lnk-bench` wrote this page. A cell is the median, then in brackets the 95th percentile and the number of samples.
 A time counts only if its answer was right: a *wrong* answer claimed to be complete and was not the truth, and an
-*incomplete* one said so, or was a refusal. Compare within one run only.
+*incomplete* one said so, or was a refusal. † marks a subject that was wrong, or failed, on another question of the same
+group and case. Compare within one run only.
 ";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,8 +37,8 @@ pub(crate) fn write(file: &Path, runs: &[Results], audience: Audience) -> Result
         page += &section("Goals", &goals::table(results));
         for cells in by_metric(results) {
             let name = format!("{}: {}", cells[0].group, title(cells[0]));
-            page += &section(&name, &grid(&cells));
-            if let Some(svg) = plot::medians(&name, &cells)? {
+            page += &section(&name, &grid(results, &cells));
+            if let Some(svg) = plot::medians(results, &name, &cells)? {
                 let plot = format!("{index}-{}.svg", slug(&name));
                 fs::write(plots.join(&plot), svg).with_context(|| format!("cannot write in {}", plots.display()))?;
                 page += &format!("\n![{}]({link}/{plot})\n", markdown(&name));
@@ -56,19 +57,21 @@ fn section(heading: &str, table: &Table) -> String {
 }
 
 /// One metric: a row for each case, and a column for each subject.
-fn grid(cells: &[&Cell]) -> Table {
+fn grid(results: &Results, cells: &[&Cell]) -> Table {
     let subjects = distinct(cells.iter().map(|cell| cell.subject.as_str()));
     let mut table = Table::new(std::iter::once("case").chain(subjects.iter().copied()));
     for case in distinct(cells.iter().map(|cell| &cell.case)) {
         let find = |subject: &&str| cells.iter().find(|cell| cell.case == *case && cell.subject == *subject);
-        let fields = subjects.iter().map(|subject| find(subject).map(|cell| summary(cell)).unwrap_or_default());
+        let fields =
+            subjects.iter().map(|subject| find(subject).map(|cell| summary(results, cell)).unwrap_or_default());
         table.row(std::iter::once(case.clone()).chain(fields));
     }
     table
 }
 
-fn summary(cell: &Cell) -> String {
-    let figures = format!("{} ({}, n={})", number(cell.median()), number(cell.p95()), cell.samples.len());
+fn summary(results: &Results, cell: &Cell) -> String {
+    let mark = if cell.unit == "ms" && cell.wrong == 0 && !results.can_trust(cell) { " †" } else { "" };
+    let figures = format!("{} ({}, n={}){mark}", number(cell.median()), number(cell.p95()), cell.samples.len());
     let parts = [
         (!cell.samples.is_empty(), figures),
         (cell.wrong > 0, format!("{} wrong", cell.wrong)),

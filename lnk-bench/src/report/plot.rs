@@ -5,7 +5,7 @@ use plotters::prelude::*;
 
 use super::distinct;
 use super::table::number;
-use crate::results::Cell;
+use crate::results::{Cell, Results};
 use crate::subject;
 use crate::text::one_line;
 
@@ -24,7 +24,7 @@ const ROW_HEIGHT: u32 = 44;
 const FONT: (&str, u32) = ("sans-serif", 15);
 
 /// A dot at each median, with a line to its p95. `None` where there is nothing to compare.
-pub(super) fn medians(title: &str, cells: &[&Cell]) -> Result<Option<String>> {
+pub(super) fn medians(results: &Results, title: &str, cells: &[&Cell]) -> Result<Option<String>> {
     let is_drawable = |value: &f64| (1e-3..1e12).contains(value);
     let point = |cell: &Cell| cell.median().filter(is_drawable).zip(cell.p95().filter(is_drawable));
     let points: Vec<_> = cells.iter().filter_map(|&cell| Some((cell, point(cell)?))).collect();
@@ -61,7 +61,7 @@ pub(super) fn medians(title: &str, cells: &[&Cell]) -> Result<Option<String>> {
                 points.iter().filter(|(cell, _)| cell.case == *case && cell.subject == *subject)
             {
                 let colour = colour(subject);
-                let dot = if cell.wrong == 0 { colour.filled() } else { colour.stroke_width(1) };
+                let dot = if results.can_trust(cell) { colour.filled() } else { colour.stroke_width(1) };
                 chart.draw_series([PathElement::new([(median, y), (p95, y)], colour)])?;
                 chart.draw_series([Circle::new((median, y), 4, dot)])?;
             }
@@ -71,9 +71,9 @@ pub(super) fn medians(title: &str, cells: &[&Cell]) -> Result<Option<String>> {
         top.draw(&Circle::new((x, 44), 4, colour(subject).filled()))?;
         top.draw(&Text::new(one_line(subject, 12), (x + 9, 38), FONT))?;
     }
-    if points.iter().any(|(cell, _)| cell.wrong > 0) {
+    if points.iter().any(|(cell, _)| !results.can_trust(cell)) {
         top.draw(&Circle::new((730, 44), 4, BLACK.stroke_width(1)))?;
-        top.draw(&Text::new("some answers wrong", (739, 38), FONT))?;
+        top.draw(&Text::new("not always right", (739, 38), FONT))?;
     }
     canvas.present()?;
     drop((chart, top, area, canvas));

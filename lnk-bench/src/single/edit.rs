@@ -47,11 +47,13 @@ fn round(bench: &mut Bench, rig: &mut Rig, case: &str) -> Result<()> {
     let (callee, hub) = (Edit::ChangeSignature(CALLEE), Edit::ChangeSignature(HUB));
     rig.measure(&[Edit::Fix(LEAF)], Some(LEAF), bench.cell(CLEAN, case, name))?;
     rig.measure(&[callee], Some(CALLER), bench.cell(ELSEWHERE, case, name))?;
-    rig.edit(&[callee])?;
     if rig.subject.offers(Ability::WholeProject) {
-        // Once to break every other module, and once to mend them.
-        rig.measure(&[hub], None, bench.cell(WHOLE, case, name))?;
-        rig.measure(&[hub], None, bench.cell(WHOLE, case, name))?;
+        // Mend those callers, break every other module, and mend them all.
+        [callee, hub, hub]
+            .into_iter()
+            .try_for_each(|edit| rig.measure(&[edit], None, bench.cell(WHOLE, case, name)))?;
+    } else {
+        rig.edit(&[callee])?;
     }
     rig.measure(&[Edit::Break(LEAF)], Some(LEAF), bench.cell(ERROR, case, name))
 }

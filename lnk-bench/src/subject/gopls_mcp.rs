@@ -1,5 +1,6 @@
 //! `gopls mcp`, which has the server in its own process.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 
 use anyhow::Result;
@@ -55,9 +56,10 @@ impl Session for Running {
         Some(&self.0.client)
     }
 
-    /// It always reports on the whole project. Naming files would only add analyses.
+    /// It always reports on the whole project, but sees a change at once only in the files that are named.
     fn errors(&mut self, question: Question) -> Result<Findings> {
-        let text = self.0.text("go_diagnostics", json!({}))?;
+        let changed: BTreeSet<_> = question.changes.iter().map(|change| self.0.site.absolute(&change.path)).collect();
+        let text = self.0.text("go_diagnostics", json!({"files": changed}))?;
         let (mut file, mut places) = ("", Vec::new());
         for line in text.lines() {
             if let Some((path, _)) = line.strip_prefix("File `").and_then(|rest| rest.split_once('`')) {

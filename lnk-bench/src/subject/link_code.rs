@@ -42,9 +42,8 @@ impl Subject for LinkCode {
     fn prepare(&self, environment: &Environment, site: &Site) -> Result<Command> {
         // A JSON list of strings is also a TOML one.
         let (language, server) = (site.server.language().name(), Value::from(site.server_command(environment)?));
-        let dialect = if self.quiet { "quiet" } else { "auto" };
-        let configuration =
-            format!("timeout = \"270s\"\n\n[servers.{language}]\ncommand = {server}\ndialect = \"{dialect}\"\n");
+        let dialect = if self.quiet { "dialect = \"quiet\"\n" } else { "" };
+        let configuration = format!("deadline = \"270s\"\n\n[languages.{language}]\ncommand = {server}\n{dialect}");
         site.write("config/lnk-code/config.toml", configuration)?;
         let mut command = site.command(environment, environment.link_code()?)?;
         command.arg("mcp").arg("--files").arg(&site.root);

@@ -42,7 +42,7 @@ pub(crate) const ALL: &[&dyn Subject] = &[
 ];
 
 /// A peer that takes longer than this over a generated project has hung.
-const PEER_TIMEOUT: Duration = Duration::from_secs(30);
+const PEER_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub(crate) trait Subject: Sync {
     fn name(&self) -> &'static str;

@@ -38,7 +38,7 @@ impl Subject for Serena {
         // JSON is YAML.
         let settings = json!({
             "projects": [], "web_dashboard": false, "agent_interface": "tools",
-            "trusted_project_path_patterns": [format!("{root}/**")],
+            "trusted_project_path_patterns": [root],
             "ls_specific_settings": {language: {"ls_path": site.server_command(environment)?[0]}},
         });
         site.write("serena/serena_config.yml", settings.to_string())?;

@@ -24,7 +24,8 @@ pub(super) fn configuration(server: Server) -> (Value, Value) {
         Server::Pyright => (Value::Null, json!({"python": {"analysis": {"diagnosticMode": "workspace"}}})),
         Server::Ty => (Value::Null, json!({"ty": {"diagnosticMode": "workspace"}})),
         Server::TypescriptLanguageServer => {
-            (json!({"tsserver": {"useClientFileWatcher": true, "useSyntaxServer": "never"}}), json!({}))
+            let tsserver = json!({"useClientFileWatcher": true, "useSyntaxServer": "never"});
+            (json!({"tsserver": tsserver, "disableAutomaticTypingAcquisition": true}), json!({}))
         }
         Server::Jdtls => {
             let settings = json!({"java": {"autobuild": {"enabled": false}}});
@@ -43,9 +44,9 @@ pub(super) fn check(server: Server, lsp: &mut Connection, question: Question) ->
         lsp.refresh(question.changes)?;
         lsp.announce(question.changes)?;
     }
-    if matches!(server, Server::RustAnalyzer | Server::Ty) {
+    if matches!(server, Server::RustAnalyzer | Server::Ty | Server::Gopls) {
         // rust-analyzer reads the disk some time later. ty reads it only if the mtime differs, and a file that is
-        // replaced within one tick of the clock can keep its mtime.
+        // replaced within one tick of the clock can keep its mtime. gopls answers sooner for an open file.
         for change in question.changes.iter().filter(|change| question.sources.contains(&change.path)) {
             lsp.open(&change.path)?;
         }
@@ -97,6 +98,9 @@ fn gopls(lsp: &mut Connection, question: Question, files: &[&str]) -> Errors {
         for (added, removed) in [(json!([]), json!([lsp.folder()])), (json!([lsp.folder()]), json!([]))] {
             lsp.notify("workspace/didChangeWorkspaceFolders", json!({"event": {"added": added, "removed": removed}}))?;
         }
+    }
+    if question.file.is_some() {
+        return pull(lsp, files);
     }
     let any: Vec<_> = files.iter().take(1).map(|file| lsp.uri(file)).collect();
     lsp.request("workspace/executeCommand", json!({"command": "gopls.diagnose_files", "arguments": [{"Files": any}]}))?;

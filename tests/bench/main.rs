@@ -1,0 +1,10 @@
+//! Runs the `lnk-bench` command as a user would, in folders of the test's own.
+
+// Helpers outside `#[test]` functions may panic too.
+#![allow(clippy::expect_used, clippy::unwrap_used)]
+
+mod many;
+mod report;
+mod servers;
+mod single;
+mod support;
