@@ -127,6 +127,12 @@ impl ServerSpec {
         &self.language
     }
 
+    /// Whether the file has one of its extensions.
+    pub(crate) fn serves(&self, file: &Path) -> bool {
+        let extension = crate::language::extension(file);
+        self.extensions.iter().any(|known| known.eq_ignore_ascii_case(extension))
+    }
+
     /// The command's first word, or the language's name if it is turned off.
     pub(crate) fn program(&self) -> &str {
         self.command.first().unwrap_or(&self.language)

@@ -1,0 +1,53 @@
+//! Every bound of the core, in one place. docs/limits.md says what happens past each.
+
+use std::time::Duration;
+
+const KIB: usize = 1024;
+const MIB: usize = 1024 * KIB;
+
+// Calls.
+pub(crate) const DEFAULT_DEADLINE: Duration = Duration::from_secs(50);
+pub(crate) const LONGEST_DEADLINE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+pub(crate) const PAGE_ITEMS: usize = 200;
+pub(crate) const LINE_CHARS: usize = 200;
+pub(crate) const MESSAGE_CHARS: usize = 2000;
+pub(crate) const HOVER_CHARS: usize = 20_000;
+pub(crate) const NAME_CHARS: usize = 1000;
+pub(crate) const CONTEXT_LINES: usize = 20;
+pub(crate) const CALLER_DEPTH: usize = 10;
+pub(crate) const CALLERS: usize = 2000;
+pub(crate) const NEAR_NAMES: usize = 10;
+/// How often a call starts over because the files that it was reading changed under it.
+pub(crate) const ATTEMPTS: usize = 5;
+
+// Files.
+pub(crate) const FILE_BYTES: usize = 16 * MIB;
+pub(crate) const TRACKED_ENTRIES: usize = 1_000_000;
+/// A server that is further behind the disk than this is started afresh.
+pub(crate) const CHANGE_LOG: usize = 10_000;
+/// The source text that one call keeps at hand.
+pub(crate) const HELD_SOURCE_BYTES: usize = 64 * MIB;
+
+// Servers.
+pub(crate) const SERVERS: usize = 8;
+pub(crate) const SERVERS_PER_CALL: usize = 4;
+pub(crate) const IDLE: Duration = Duration::from_secs(10 * 60);
+/// How long a start or a proof may outlive the call that began it.
+pub(crate) const ORPHANED_WORK: Duration = Duration::from_secs(10 * 60);
+pub(crate) const CRASHES_BEFORE_BACKOFF: u32 = 3;
+pub(crate) const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
+pub(crate) const OPEN_DOCUMENTS: usize = 128;
+pub(crate) const CACHED_OUTLINES: usize = 512;
+
+// What a server sends, and leaves unread.
+pub(crate) const HEADER_BYTES: usize = 64 * KIB;
+pub(crate) const FRAME_BYTES: usize = 64 * MIB;
+pub(crate) const DIAGNOSTICS_PER_FILE: usize = 20_000;
+pub(crate) const DIAGNOSTICS_PER_SERVER: usize = 500_000;
+pub(crate) const DIAGNOSTIC_DATA_BYTES: usize = 4 * KIB;
+pub(crate) const PROGRESS_TOKENS: usize = 256;
+pub(crate) const STATUS_CHARS: usize = 64 * KIB;
+pub(crate) const NOTICES: usize = 64;
+pub(crate) const WATCHED_FOLDERS: usize = 64;
+pub(crate) const STDERR_BYTES: usize = 4 * KIB;
+pub(crate) const UNSENT_BYTES: usize = 256 * MIB;

@@ -1,0 +1,36 @@
+//! What implements this?
+
+use serde_json::json;
+
+use super::inquiry::Inquiry;
+use super::mentions::Needle;
+use crate::call::Outcome;
+use crate::findings::{Page, Place};
+use crate::lsp::method;
+use crate::question::Target;
+use crate::text::word_at;
+
+pub(crate) fn ask(inquiry: &Inquiry<'_>, target: &Target) -> Outcome<Page<Place>> {
+    let spot = inquiry.resolve(target)?;
+    inquiry.visit(&spot.project, &spot.path, |visit| {
+        visit.require("implementationProvider", "implementations")?;
+        visit.cover_uses(&spot)?;
+        let mut covered = vec![spot.name.clone()];
+        loop {
+            let sites = visit.locate(method::IMPLEMENTATION, &spot.path, spot.offset, &json!({}))?;
+            // A subclass of a subclass need not spell the target's name, only its parent's.
+            let count = covered.len();
+            for site in sites.iter().filter(|_| visit.session.known.needs_open) {
+                let (Some(offset), Ok(source)) = (site.offset, inquiry.source(&site.path)) else { continue };
+                let name = word_at(source.text(), offset).map(|word| source.text()[word].to_owned());
+                if let Some(name) = name.filter(|name| !covered.contains(name)) {
+                    visit.cover(&inquiry.mentions(visit.project, &Needle::Name(name.clone()))?)?;
+                    covered.push(name);
+                }
+            }
+            if covered.len() == count {
+                return visit.places(sites);
+            }
+        }
+    })
+}

@@ -1,0 +1,29 @@
+//! One module for each question, and what they share.
+
+pub(crate) mod callers;
+pub(crate) mod definition;
+pub(crate) mod diagnostics;
+pub(crate) mod fixes;
+pub(crate) mod hover;
+pub(crate) mod implementations;
+pub(crate) mod references;
+pub(crate) mod rename;
+pub(crate) mod servers;
+pub(crate) mod symbols;
+
+mod coverage;
+mod diff;
+mod edits;
+mod inquiry;
+mod mentions;
+mod names;
+mod outline;
+mod sites;
+mod survey;
+mod target;
+mod view;
+mod visit;
+
+pub(crate) use self::inquiry::run;
+pub(crate) use self::mentions::Mentions;
+pub(crate) use self::outline::Outline;

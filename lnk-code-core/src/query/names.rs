@@ -1,0 +1,102 @@
+//! Qualified names, as callers and servers spell them in any language.
+
+use std::ops::Range;
+use std::path::Path;
+
+use crate::language::{extension, file_name};
+use crate::text::occurrences;
+
+/// Splits `Parser<T>::new()`, `(*Cart).Total`, `pkg/path.Func` or `<Parser as Default>::default` into plain names.
+pub(super) fn split(qualified: &str) -> Vec<String> {
+    let qualified = qualified.trim();
+    if let Some(at) =
+        occurrences(qualified, "operator").find(|at| !qualified[at + "operator".len()..].starts_with(['.', ':']))
+    {
+        return split(&qualified[..at]).into_iter().chain([qualified[at..].to_owned()]).collect();
+    }
+    let cast = qualified
+        .strip_prefix('<')
+        .and_then(|rest| rest.rsplit_once(">::"))
+        .and_then(|(cast, item)| Some((cast.split_once(" as ")?, item)));
+    if let Some(((owner, interface), item)) = cast {
+        return split(interface).pop().into_iter().chain(split(owner)).chain(split(item)).collect();
+    }
+    let mut plain = String::new();
+    let mut depth = 0_usize;
+    for c in qualified.replace("->", ".").chars() {
+        match c {
+            // A parenthesis that follows a name holds parameters. One that does not holds a receiver.
+            '(' if depth == 0 && !plain.ends_with(crate::text::is_name_char) => {}
+            '<' | '[' | '(' => depth += 1,
+            '>' | ']' | ')' => depth = depth.saturating_sub(1),
+            _ if depth == 0 => plain.push(c),
+            _ => {}
+        }
+    }
+    let parts = plain.split([':', '.', '/']).filter_map(|part| part.split_whitespace().next_back());
+    let parts = parts.map(|part| part.trim_start_matches(['*', '&']).trim_start_matches("r#").trim_end_matches('!'));
+    parts.filter(|part| !part.is_empty()).map(str::to_owned).collect()
+}
+
+/// The names by which a file's path qualifies what it declares.
+pub(super) fn modules(relative: &Path) -> Vec<String> {
+    let folders = relative.parent().into_iter().flatten().map(|folder| folder.to_string_lossy().replace('-', "_"));
+    let stem = file_name(relative).split('.').next().unwrap_or_default();
+    let is_folder_itself =
+        matches!(stem, "mod" | "lib" | "__init__" | "index") || matches!(extension(relative), "go" | "java");
+    folders.filter(|folder| folder != "src").chain((!is_folder_itself).then(|| stem.replace('-', "_"))).collect()
+}
+
+/// Where `name` is declared within `extent`, past the comments, attributes and decorators that lead up to it.
+/// For servers that do not say where a declaration's name is.
+pub(super) fn own_position(text: &str, extent: Range<usize>, name: &str) -> Option<usize> {
+    let start = extent.start;
+    let declaration = text.get(start..extent.end.max(start + name.len()).min(text.len()))?;
+    let is_code = |&at: &usize| {
+        let before = &declaration[..at];
+        let line = before.rsplit('\n').next().unwrap_or_default().trim_start();
+        let is_open = |open: &str, close: &str| before.rfind(open) > before.rfind(close);
+        let is_marked = line.starts_with(['#', '@']) && !line.starts_with("#define");
+        let is_past_mark =
+            line.matches(['(', '[']).count() == line.matches([')', ']']).count() && line.contains([')', ']']);
+        let is_quoted = line.matches(['"', '\'']).count() % 2 == 1 && !line.contains("<'") && !line.contains("&'");
+        !(line.contains("//")
+            || is_open("/*", "*/")
+            || is_quoted
+            || (is_marked && (line.starts_with("# ") || !is_past_mark)))
+    };
+    let found = occurrences(declaration, name).find(is_code).or_else(|| occurrences(declaration, name).next());
+    found.map(|at| start + at)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_splits_into_plain_names() {
+        for (spelling, parts) in [
+            ("Parser::<Vec<T>>::new()", "Parser new"),
+            ("(*Cart[T]).Total", "Cart Total"),
+            ("example.com/shop.Func", "example com shop Func"),
+            ("<a::Parser as fmt::Display>::fmt", "Display a Parser fmt"),
+            ("add(int, java.util.List<X>)", "add"),
+            ("ns::Widget::operator<", "ns Widget operator<"),
+            ("&'a mut Parser", "Parser"),
+            ("Box.#secret", "Box #secret"),
+            ("vec!", "vec"),
+        ] {
+            assert_eq!(split(spelling).join(" "), parts);
+        }
+    }
+
+    #[test]
+    fn a_name_is_found_past_whatever_else_spells_it() {
+        for lead in
+            ["// add\n", "/* add\n add */ ", "# add (x)\n", "@add\n", "@wraps(\"add\") ", "#[doc(alias = \"add\")] "]
+        {
+            let text = format!("{lead}fn add() {{ add() }}");
+            assert_eq!(own_position(&text, 0..text.len(), "add"), Some(lead.len() + 3), "{lead}");
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Who uses this?
+
+use serde_json::json;
+
+use super::inquiry::Inquiry;
+use super::sites::Site;
+use super::target::Spot;
+use super::visit::Visit;
+use crate::call::Outcome;
+use crate::findings::{Page, Place};
+use crate::lsp::method;
+use crate::question::Target;
+
+pub(crate) fn ask(inquiry: &Inquiry<'_>, target: &Target) -> Outcome<Page<Place>> {
+    let spot = inquiry.resolve(target)?;
+    inquiry.visit(&spot.project, &spot.path, |visit| {
+        visit.require("referencesProvider", "references")?;
+        visit.places(visit.references(&spot)?)
+    })
+}
+
+impl Visit<'_> {
+    /// Every use, with a gap for whatever could not be searched.
+    pub(super) fn references(&self, spot: &Spot) -> Outcome<Vec<Site>> {
+        self.cover_uses(spot)?;
+        let sites = self.locate(
+            method::REFERENCES,
+            &spot.path,
+            spot.offset,
+            &json!({"context": {"includeDeclaration": true}}),
+        )?;
+        self.report_unlinked(&spot.name, &sites.iter().map(|site| &*site.path).collect())?;
+        Ok(sites)
+    }
+}

@@ -1,0 +1,194 @@
+//! What a caller asks about, and how.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use crate::baseline::Baseline;
+use crate::call::{Cancel, Progress};
+use crate::error::{Error, ErrorKind, Result};
+use crate::findings::{Page, Severity};
+use crate::limits;
+use crate::position::Position;
+
+/// Which files a question covers. Paths are relative to the files folder, or absolute and inside it.
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    pub(crate) path: PathBuf,
+}
+
+impl Scope {
+    /// Every project in the files folder.
+    pub fn all() -> Scope {
+        Scope::default()
+    }
+
+    /// A file or a folder, whichever is there.
+    pub fn path(path: impl Into<PathBuf>) -> Scope {
+        Scope { path: path.into() }
+    }
+
+    /// One file. It reads better than [`path`](Self::path) where the caller knows that it is one.
+    pub fn file(path: impl Into<PathBuf>) -> Scope {
+        Scope::path(path)
+    }
+}
+
+/// The symbol that a question is about.
+#[derive(Clone, Debug)]
+pub struct Target(pub(crate) Aim);
+
+#[derive(Clone, Debug)]
+pub(crate) enum Aim {
+    Position(PathBuf, Position),
+    Name(String),
+    NameInFile(String, PathBuf),
+    NameOnLine(String, PathBuf, u32),
+}
+
+impl Target {
+    /// Whatever is at this position.
+    pub fn position(file: impl Into<PathBuf>, position: Position) -> Target {
+        Target(Aim::Position(file.into(), position))
+    }
+
+    /// A name, bare or qualified as its language spells it: `new`, `Parser::new`, `pkg.Func`.
+    pub fn symbol(name: impl Into<String>) -> Target {
+        Target(Aim::Name(name.into()))
+    }
+
+    /// A name as this file declares or uses it, or else as the file's project declares it.
+    pub fn symbol_in(name: impl Into<String>, file: impl Into<PathBuf>) -> Target {
+        Target(Aim::NameInFile(name.into(), file.into()))
+    }
+
+    /// A name on this line, from 1. This finds locals and parameters too.
+    pub fn symbol_on_line(name: impl Into<String>, file: impl Into<PathBuf>, line: u32) -> Target {
+        Target(Aim::NameOnLine(name.into(), file.into(), line))
+    }
+}
+
+pub(crate) type OnProgress = Arc<dyn Fn(&Progress) + Send + Sync>;
+
+/// How a question is asked. Each question heeds the options that apply to it.
+#[derive(Clone)]
+#[must_use]
+pub struct Options {
+    pub(crate) deadline: Duration,
+    pub(crate) cancel: Option<Cancel>,
+    pub(crate) on_progress: Option<OnProgress>,
+    pub(crate) severity: Severity,
+    pub(crate) baseline: Option<Baseline>,
+    pub(crate) context: usize,
+    pub(crate) depth: usize,
+    offset: usize,
+    limit: usize,
+    exclude: Option<Arc<Gitignore>>,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            deadline: limits::DEFAULT_DEADLINE,
+            cancel: None,
+            on_progress: None,
+            severity: Severity::Warning,
+            baseline: None,
+            context: 0,
+            depth: 1,
+            offset: 0,
+            limit: limits::PAGE_ITEMS,
+            exclude: None,
+        }
+    }
+}
+
+impl Options {
+    /// How long the call may take, the server's start included: 50 s by default. It then gives what is known so far.
+    pub fn deadline(self, deadline: Duration) -> Options {
+        Options { deadline: deadline.min(limits::LONGEST_DEADLINE), ..self }
+    }
+
+    /// Lets another thread end the call.
+    pub fn cancel(self, cancel: &Cancel) -> Options {
+        Options { cancel: Some(cancel.clone()), ..self }
+    }
+
+    /// Is told about twice a second while the call waits on a server, possibly from several threads.
+    pub fn on_progress(self, report: impl Fn(&Progress) + Send + Sync + 'static) -> Options {
+        Options { on_progress: Some(Arc::new(report)), ..self }
+    }
+
+    /// The least severe problems to show: warnings by default.
+    pub fn severity(self, least: Severity) -> Options {
+        Options { severity: least, ..self }
+    }
+
+    /// Marks new problems and counts fixed ones against this baseline, and moves it on.
+    pub fn baseline(self, baseline: &Baseline) -> Options {
+        Options { baseline: Some(baseline.clone()), ..self }
+    }
+
+    /// How many source lines to give on each side of a place: none by default, 20 at most.
+    pub fn context(self, lines: usize) -> Options {
+        Options { context: lines, ..self }
+    }
+
+    /// How many calls deep to look for callers: from 1, the default, to 10.
+    pub fn depth(self, depth: usize) -> Options {
+        Options { depth, ..self }
+    }
+
+    /// How many items of a list to skip.
+    pub fn offset(self, offset: usize) -> Options {
+        Options { offset, ..self }
+    }
+
+    /// How many items a page has at most: 200 by default.
+    pub fn limit(self, limit: usize) -> Options {
+        Options { limit, ..self }
+    }
+
+    /// Paths to leave out of answers about a folder, as the lines of a `.gitignore` in the files folder.
+    /// The answer's notes say what was left out.
+    pub fn exclude(self, patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Options> {
+        let invalid = |error: ignore::Error| {
+            let message = "a path to leave out is not a valid pattern: write it as a line of a .gitignore";
+            Error::new(ErrorKind::InvalidArgument, message).quoting(error.to_string())
+        };
+        let mut builder = GitignoreBuilder::new("");
+        for pattern in patterns {
+            builder.add_line(None, pattern.as_ref().trim_start_matches("./")).map_err(invalid)?;
+        }
+        Ok(Options { exclude: Some(Arc::new(builder.build().map_err(invalid)?)), ..self })
+    }
+
+    pub(crate) fn excludes(&self, relative: &Path) -> bool {
+        self.exclude.as_ref().is_some_and(|exclude| exclude.matched_path_or_any_parents(relative, false).is_ignore())
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        let invalid = |message| Err(Error::new(ErrorKind::InvalidArgument, message));
+        if self.context > limits::CONTEXT_LINES {
+            return invalid(format!("context must be from 0 to {} lines", limits::CONTEXT_LINES));
+        }
+        if !(1..=limits::CALLER_DEPTH).contains(&self.depth) {
+            return invalid(format!("depth must be from 1 to {}", limits::CALLER_DEPTH));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn page<T>(&self, all: Vec<T>) -> Page<T> {
+        let total = all.len();
+        Page { items: all.into_iter().skip(self.offset).take(self.limit).collect(), offset: self.offset, total }
+    }
+}
+
+impl fmt::Debug for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Options").field("deadline", &self.deadline).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,175 @@
+//! The documents that are open in a server. They always hold what the disk holds, and their number is bounded.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use serde_json::json;
+
+use super::{Link, Server};
+use crate::error::Result;
+use crate::files::Source;
+use crate::language::language_id;
+use crate::limits;
+use crate::lsp::types::document;
+use crate::lsp::{method, uri};
+use crate::sync::lock;
+
+/// One counter for all documents and servers, so that a version rises across edits, reopening and restarts.
+static NEXT_VERSION: AtomicI64 = AtomicI64::new(1);
+
+#[derive(Default)]
+pub(super) struct Documents {
+    open: HashMap<PathBuf, Document>,
+    holds: HashMap<PathBuf, usize>,
+    uses: u64,
+}
+
+struct Document {
+    fingerprint: u64,
+    last_use: u64,
+    sent: Sent,
+}
+
+/// The last text that a server was given for a document.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sent {
+    pub(crate) version: i64,
+    /// The state's tick when it was sent.
+    pub(crate) tick: u64,
+}
+
+/// Keeps a document open.
+pub(crate) struct Hold<'a> {
+    server: &'a Server,
+    pub(crate) path: PathBuf,
+    pub(crate) sent: Sent,
+}
+
+impl Drop for Hold<'_> {
+    fn drop(&mut self) {
+        let mut documents = lock(&self.server.documents);
+        match documents.holds.get_mut(&self.path) {
+            Some(holds @ 2..) => *holds -= 1,
+            _ => drop(documents.holds.remove(&self.path)),
+        }
+    }
+}
+
+impl Documents {
+    pub(super) fn contains(&self, path: &Path) -> bool {
+        self.open.contains_key(path)
+    }
+
+    fn least_recently_used(&self) -> Option<PathBuf> {
+        let unheld = self.open.iter().filter(|(path, _)| !self.holds.contains_key(*path));
+        unheld.min_by_key(|(_, document)| document.last_use).map(|(path, _)| path.clone())
+    }
+}
+
+impl<'a> Link<'a> {
+    /// Opens a file unless it is open.
+    pub(crate) fn open(&self, path: &Path) -> Result<Hold<'a>> {
+        self.hold(&mut lock(&self.server.documents), path)
+    }
+
+    /// Opens a file afresh, so that the server keeps nothing of what it knew.
+    pub(crate) fn reopen(&self, path: &Path) -> Result<Hold<'a>> {
+        let mut documents = lock(&self.server.documents);
+        let source = self.server.folder.read(path)?;
+        self.send_close(&mut documents, path);
+        self.send_open(&mut documents, path, source.text(), source.fingerprint);
+        self.hold(&mut documents, path)
+    }
+
+    /// Brings an open document up to date with the disk, or closes it if its file can no longer be read.
+    pub(crate) fn refresh(&self, path: &Path) {
+        let mut documents = lock(&self.server.documents);
+        let Some(known) = documents.open.get(path).map(|document| document.fingerprint) else { return };
+        match self.server.folder.read(path) {
+            Ok(Source { fingerprint, .. }) if fingerprint == known => {}
+            Ok(source) => {
+                self.send_change(&mut documents, path, source.text(), source.fingerprint);
+                self.save(path, source.text());
+            }
+            Err(_) => self.send_close(&mut documents, path),
+        }
+    }
+
+    /// Says that a document is as it is on disk, which is when many servers run their slower checks.
+    pub(crate) fn save(&self, path: &Path, text: &str) {
+        let mut params = json!({"textDocument": document(path)});
+        if self.server.offers("/textDocumentSync/save/includeText") {
+            params["text"] = text.into();
+        }
+        self.notify(method::SAVE, params);
+    }
+
+    /// Closes a document unless it is held.
+    pub(crate) fn release(&self, path: &Path) {
+        let mut documents = lock(&self.server.documents);
+        if !documents.holds.contains_key(path) {
+            self.send_close(&mut documents, path);
+        }
+    }
+
+    /// Empties and closes a deleted file, for a server that would otherwise learn of it only in the background.
+    pub(crate) fn erase(&self, path: &Path) {
+        let mut documents = lock(&self.server.documents);
+        if documents.contains(path) {
+            self.send_change(&mut documents, path, "", 0);
+        } else {
+            self.send_open(&mut documents, path, "", 0);
+        }
+        self.send_close(&mut documents, path);
+    }
+
+    fn hold(&self, documents: &mut Documents, path: &Path) -> Result<Hold<'a>> {
+        documents.uses += 1;
+        let sent = match documents.open.get_mut(path) {
+            Some(document) => {
+                document.last_use = documents.uses;
+                document.sent
+            }
+            None => {
+                let source = self.server.folder.read(path)?;
+                self.send_open(documents, path, source.text(), source.fingerprint)
+            }
+        };
+        *documents.holds.entry(path.to_owned()).or_default() += 1;
+        Ok(Hold { server: self.server, path: path.to_owned(), sent })
+    }
+
+    fn send_open(&self, documents: &mut Documents, path: &Path, text: &str, fingerprint: u64) -> Sent {
+        while documents.open.len() >= limits::OPEN_DOCUMENTS
+            && let Some(oldest) = documents.least_recently_used()
+        {
+            self.send_close(documents, &oldest);
+        }
+        let sent = self.record(documents, path, fingerprint);
+        let (uri, language) = (uri::from_path(path), language_id(path, &self.server.spec.language));
+        let item = json!({"uri": uri, "languageId": language, "version": sent.version, "text": text});
+        self.notify(method::OPEN, json!({"textDocument": item}));
+        sent
+    }
+
+    fn send_change(&self, documents: &mut Documents, path: &Path, text: &str, fingerprint: u64) {
+        let item = json!({"uri": uri::from_path(path), "version": self.record(documents, path, fingerprint).version});
+        self.notify(method::CHANGE, json!({"textDocument": item, "contentChanges": [{"text": text}]}));
+    }
+
+    fn send_close(&self, documents: &mut Documents, path: &Path) {
+        if documents.open.remove(path).is_some() {
+            self.server.state().versions.remove(path);
+            self.notify(method::CLOSE, json!({"textDocument": document(path)}));
+        }
+    }
+
+    fn record(&self, documents: &mut Documents, path: &Path, fingerprint: u64) -> Sent {
+        let mut state = self.server.state();
+        let sent = Sent { version: NEXT_VERSION.fetch_add(1, Ordering::Relaxed), tick: state.tick };
+        state.versions.insert(path.to_owned(), sent.version);
+        documents.open.insert(path.to_owned(), Document { fingerprint, last_use: documents.uses, sent });
+        sent
+    }
+}

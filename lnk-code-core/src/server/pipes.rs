@@ -1,0 +1,158 @@
+//! The three threads on a server's pipes. No lock is held across a read or a write.
+
+use std::collections::VecDeque;
+use std::io::{self, BufReader, Read, Write};
+use std::os::fd::AsFd;
+use std::process::{ChildStderr, ChildStdin, ChildStdout};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
+use lsp_server::Message;
+use serde_json::{Value, json};
+
+use super::requests;
+use super::state::{Ending, State};
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits;
+use crate::lsp::frame;
+use crate::sandbox::{Process, unread_bytes};
+use crate::sync::lock;
+
+const TRACE: &str = "lnk_code_core::lsp";
+
+/// How long to wait for a dead server's stderr to close. Only a process that escaped its reaper could hold it open.
+const STDERR_CLOSE: Duration = Duration::from_secs(1);
+
+pub(super) struct Pipes {
+    name: String,
+    state: Mutex<State>,
+    stdin: ChildStdin,
+    /// `None` once the server has ended, which ends the writer.
+    outbox: Mutex<Option<Sender<Vec<u8>>>>,
+    unsent: AtomicUsize,
+    stderr: Mutex<VecDeque<u8>>,
+    stderr_closed: Receiver<()>,
+}
+
+impl Pipes {
+    pub(super) fn connect(process: &mut Process, name: &str, state: State) -> Result<Arc<Pipes>> {
+        let failed =
+            |why: &dyn std::fmt::Display| Error::new(ErrorKind::Server, format!("cannot talk to {name}: {why}"));
+        let (stdin, stdout, stderr) = process.take_pipes().ok_or_else(|| failed(&"it has no pipes"))?;
+        let (outbox, frames) = unbounded();
+        let (stderr_open, stderr_closed) = bounded(0);
+        let pipes = Arc::new(Pipes {
+            name: name.to_owned(),
+            state: Mutex::new(state),
+            stdin,
+            outbox: Mutex::new(Some(outbox)),
+            unsent: AtomicUsize::new(0),
+            stderr: Mutex::default(),
+            stderr_closed,
+        });
+        let started = pipes
+            .spawn("lsp-writer", move |pipes| pipes.write(&frames))
+            .and_then(|()| pipes.spawn("lsp-reader", move |pipes| pipes.read(stdout)))
+            .and_then(|()| pipes.spawn("lsp-stderr", move |pipes| pipes.keep_tail(stderr, stderr_open)));
+        started.inspect_err(|_| pipes.end(Ending::Retired)).map_err(|error| failed(&error))?;
+        Ok(pipes)
+    }
+
+    fn spawn(self: &Arc<Self>, name: &str, work: impl FnOnce(&Pipes) + Send + 'static) -> io::Result<()> {
+        let pipes = self.clone();
+        std::thread::Builder::new().name(name.to_owned()).spawn(move || work(&pipes)).map(drop)
+    }
+
+    pub(super) fn state(&self) -> MutexGuard<'_, State> {
+        lock(&self.state)
+    }
+
+    pub(super) fn send(&self, message: &Message) {
+        let mut frame = Vec::new();
+        if message.write(&mut frame).is_ok() {
+            self.enqueue(frame);
+        }
+    }
+
+    fn enqueue(&self, frame: Vec<u8>) {
+        log::trace!(target: TRACE, "{} <- {}", self.name, String::from_utf8_lossy(&frame).lines().last().unwrap_or_default());
+        if self.unsent.fetch_add(frame.len(), Ordering::SeqCst) > limits::UNSENT_BYTES {
+            return self.end(Ending::Faulty("stopped reading its input".to_owned()));
+        }
+        if let Some(outbox) = &*lock(&self.outbox) {
+            let _ = outbox.send(frame);
+        }
+    }
+
+    pub(super) fn has_unread_input(&self) -> bool {
+        self.unsent.load(Ordering::SeqCst) > 0 || unread_bytes(self.stdin.as_fd()) > 0
+    }
+
+    pub(super) fn end(&self, ending: Ending) {
+        self.state().end(ending);
+        lock(&self.outbox).take();
+    }
+
+    pub(super) fn stderr(&self) -> String {
+        String::from_utf8_lossy(lock(&self.stderr).make_contiguous()).into_owned()
+    }
+
+    /// The end of a dead server's stderr, all of it read.
+    pub(super) fn last_stderr(&self) -> String {
+        let _ = self.stderr_closed.recv_timeout(STDERR_CLOSE);
+        self.stderr()
+    }
+
+    fn write(&self, frames: &Receiver<Vec<u8>>) {
+        for frame in frames {
+            if (&self.stdin).write_all(&frame).is_err() {
+                return self.end(Ending::Exited);
+            }
+            self.unsent.fetch_sub(frame.len(), Ordering::SeqCst);
+        }
+    }
+
+    fn read(&self, stdout: ChildStdout) {
+        let mut input = BufReader::with_capacity(64 * 1024, stdout);
+        let ending = loop {
+            match frame::read(&mut input) {
+                Ok(Some(message)) => self.take_in(message),
+                Ok(None) => break Ending::Exited,
+                Err(error) => break Ending::Faulty(format!("sent {error}")),
+            }
+        };
+        self.end(ending);
+    }
+
+    fn take_in(&self, message: Value) {
+        log::trace!(target: TRACE, "{} -> {message}", self.name);
+        match (message["method"].as_str(), &message["id"]) {
+            (None, _) => self.state().take_reply(message),
+            (Some(method), Value::Null) => self.state().take_notification(method, &message["params"]),
+            (Some(method), id) => {
+                let result = requests::answer(&mut self.state(), method, &message["params"]);
+                // `lsp_server` cannot echo an id that is wider than 32 bits.
+                let body = match result {
+                    Some(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
+                    None => json!({"jsonrpc": "2.0", "id": id, "error": {"code": -32601, "message": "not offered"}}),
+                };
+                let body = body.to_string();
+                self.enqueue(format!("Content-Length: {}\r\n\r\n{body}", body.len()).into_bytes());
+                self.state().note_answered(method);
+            }
+        }
+    }
+
+    fn keep_tail(&self, mut stderr: ChildStderr, _open: Sender<()>) {
+        let mut buffer = [0; limits::STDERR_BYTES];
+        while let Ok(length @ 1..) = stderr.read(&mut buffer) {
+            log::trace!(target: TRACE, "{} stderr {:?}", self.name, String::from_utf8_lossy(&buffer[..length]));
+            let mut tail = lock(&self.stderr);
+            tail.extend(&buffer[..length]);
+            let excess = tail.len().saturating_sub(limits::STDERR_BYTES);
+            tail.drain(..excess);
+        }
+    }
+}

@@ -1,0 +1,313 @@
+//! All that a server has said, folded into one value that callers wait on.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Instant, SystemTime};
+
+use crossbeam_channel::{Receiver, Sender, bounded};
+use serde_json::Value;
+
+use crate::limits;
+use crate::lsp::types::{Problems, number, string};
+use crate::lsp::{method, uri};
+use crate::text::clip;
+
+/// Ticks order what it sends: a later message has a higher tick.
+pub(crate) struct State {
+    pub(super) root: Arc<Path>,
+    pub(crate) settings: Value,
+    pub(crate) tick: u64,
+    /// When it last sent anything.
+    pub(super) last_heard: Instant,
+    /// When it last gave a sign of work, or was given some. Replies and log lines are no such sign.
+    pub(crate) last_stirred: Instant,
+    pub(crate) published: HashMap<PathBuf, Published>,
+    stored_diagnostics: usize,
+    pub(crate) works: HashMap<String, Work>,
+    /// Work that began while the most that we follow was running.
+    unfollowed_works: usize,
+    pub(crate) status: Option<Status>,
+    /// The tick at which it last said that it was not quiescent.
+    pub(crate) unsettled: u64,
+    /// The tick at which it was last given its configuration.
+    pub(super) configured: u64,
+    pub(crate) notices: VecDeque<Notice>,
+    /// Notifications of its own invention that it has sent, each as its method and its `type`.
+    pub(crate) heard: HashSet<String>,
+    /// Folders beyond its root that it asked to have watched, each with its mtime at the time.
+    pub(crate) watched: HashMap<PathBuf, Option<SystemTime>>,
+    /// The version of each open document.
+    pub(super) versions: HashMap<PathBuf, i64>,
+    /// When a dialect first found that the project had not loaded.
+    pub(crate) load_failed: Option<Instant>,
+    pub(crate) ending: Option<Ending>,
+    pub(crate) ended_at: Option<Instant>,
+    next_id: i32,
+    awaited: HashMap<i32, Sender<Value>>,
+    waiters: Vec<Sender<()>>,
+}
+
+pub(crate) struct Published {
+    pub(crate) tick: u64,
+    pub(crate) version: Option<i64>,
+    /// It came after a newer version had been sent.
+    pub(crate) is_late: bool,
+    pub(crate) problems: Arc<Problems>,
+}
+
+pub(crate) struct Work {
+    pub(crate) title: String,
+    pub(crate) began: u64,
+    pub(crate) has_ended: bool,
+    /// Its last words.
+    pub(crate) message: String,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Status {
+    pub(crate) health: Health,
+    pub(crate) is_quiescent: bool,
+    pub(crate) message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Health {
+    Ok,
+    Warning,
+    Error,
+}
+
+/// A line that it logged or wanted shown.
+pub(crate) struct Notice {
+    pub(crate) is_error: bool,
+    pub(crate) is_shown: bool,
+    pub(crate) text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Ending {
+    Exited,
+    /// It did what this phrase says, and was stopped for it.
+    Faulty(String),
+    /// It was stopped through no fault of its own.
+    Retired,
+}
+
+impl State {
+    pub(crate) fn new(root: Arc<Path>, settings: Value) -> State {
+        let now = Instant::now();
+        State {
+            root,
+            settings,
+            tick: 0,
+            last_heard: now,
+            last_stirred: now,
+            published: HashMap::new(),
+            stored_diagnostics: 0,
+            works: HashMap::new(),
+            unfollowed_works: 0,
+            status: None,
+            unsettled: 0,
+            configured: 0,
+            notices: VecDeque::new(),
+            heard: HashSet::new(),
+            watched: HashMap::new(),
+            versions: HashMap::new(),
+            load_failed: None,
+            ending: None,
+            ended_at: None,
+            next_id: 0,
+            awaited: HashMap::new(),
+            waiters: Vec::new(),
+        }
+    }
+
+    pub(crate) fn is_working(&self) -> bool {
+        self.current_work().is_some()
+            || self.unfollowed_works > 0
+            || self.status.as_ref().is_some_and(|status| !status.is_quiescent)
+    }
+
+    pub(super) fn current_work(&self) -> Option<&str> {
+        self.works.values().filter(|work| !work.has_ended).max_by_key(|work| work.began).map(|work| &*work.title)
+    }
+
+    /// What was last published for a file. Silence about a file reads as no problems.
+    pub(crate) fn problems(&self, path: &Path) -> Arc<Problems> {
+        self.published.get(path).map(|published| published.problems.clone()).unwrap_or_default()
+    }
+
+    /// Whether packages were installed or removed in a folder of them that it asked to have watched.
+    pub(crate) fn have_packages_changed(&self) -> bool {
+        let lists_packages = |folder: &Path| {
+            ["site-packages", "dist-packages", "node_modules"].iter().any(|name| folder.ends_with(name))
+        };
+        self.watched.iter().any(|(folder, mtime)| lists_packages(folder) && modified(folder) != *mtime)
+    }
+
+    pub(crate) fn note_load_failure(&mut self) {
+        self.load_failed.get_or_insert_with(Instant::now);
+    }
+
+    pub(crate) fn forget_load_failure(&mut self) {
+        self.load_failed = None;
+        self.notices.clear();
+    }
+
+    pub(super) fn awaits_reply(&self) -> bool {
+        !self.awaited.is_empty()
+    }
+
+    /// A fresh request id, and where its reply will come. The channel closes if the server ends first.
+    pub(super) fn expect_reply(&mut self) -> (i32, Receiver<Value>) {
+        let (sender, receiver) = bounded(1);
+        self.next_id = self.next_id.checked_add(1).unwrap_or(1);
+        if self.ending.is_none() {
+            self.awaited.insert(self.next_id, sender);
+        }
+        (self.next_id, receiver)
+    }
+
+    /// Whether the reply was still to come.
+    pub(super) fn give_up_on(&mut self, id: i32) -> bool {
+        self.awaited.remove(&id).is_some()
+    }
+
+    /// A channel that closes at the next change of state.
+    pub(super) fn next_change(&mut self) -> Receiver<()> {
+        // Waiters that left at their deadline pile up only while the server is silent. Waking the rest is harmless.
+        if self.waiters.len() > 1024 {
+            self.waiters.clear();
+        }
+        let (sender, receiver) = bounded(0);
+        self.waiters.push(sender);
+        receiver
+    }
+
+    pub(super) fn end(&mut self, ending: Ending) {
+        self.ending.get_or_insert(ending);
+        self.ended_at.get_or_insert_with(Instant::now);
+        self.awaited.clear();
+        self.waiters.clear();
+    }
+
+    pub(super) fn take_reply(&mut self, message: Value) {
+        self.last_heard = Instant::now();
+        let id = message["id"].as_i64().and_then(|id| i32::try_from(id).ok());
+        if let Some(waiter) = id.and_then(|id| self.awaited.remove(&id)) {
+            let _ = waiter.send(message);
+        }
+    }
+
+    pub(super) fn note_answered(&mut self, method: &str) {
+        self.hear(true);
+        if method == method::CONFIGURATION {
+            self.configured = self.tick;
+        }
+    }
+
+    pub(super) fn note_watched(&mut self, folder: PathBuf) {
+        if self.watched.len() < limits::WATCHED_FOLDERS && !folder.starts_with(&self.root) {
+            self.watched.entry(folder).or_insert_with_key(|folder| modified(folder));
+        }
+    }
+
+    pub(crate) fn take_notification(&mut self, method: &str, params: &Value) {
+        self.hear(matches!(method, method::PUBLISH | method::PROGRESS | method::STATUS));
+        match method {
+            method::PUBLISH => self.take_publish(params),
+            method::PROGRESS => self.take_progress(params),
+            method::STATUS => self.take_status(params),
+            method::LOG | method::SHOW_MESSAGE => self.take_notice(params, method == method::SHOW_MESSAGE),
+            _ if self.heard.len() < limits::NOTICES => {
+                self.heard.insert(clip(&format!("{method} {}", string(&params["type"])), limits::LINE_CHARS));
+            }
+            _ => {}
+        }
+    }
+
+    fn hear(&mut self, is_sign_of_work: bool) {
+        self.tick += 1;
+        self.last_heard = Instant::now();
+        if is_sign_of_work {
+            self.last_stirred = self.last_heard;
+        }
+        self.waiters.clear();
+    }
+
+    fn take_publish(&mut self, params: &Value) {
+        let Some(path) = uri::to_path(string(&params["uri"])) else { return };
+        let version = params["version"].as_i64().filter(|&version| version > 0);
+        let is_older_than = |newer: Option<i64>| version.zip(newer).is_some_and(|(version, newer)| version < newer);
+        if is_older_than(self.published.get(&path).and_then(|known| known.version)) {
+            return;
+        }
+        let is_late = is_older_than(self.versions.get(&path).copied());
+        let problems = Arc::new(Problems::read(&params["diagnostics"]));
+        self.stored_diagnostics += problems.items.len() + 1;
+        if let Some(replaced) = self.published.insert(path, Published { tick: self.tick, version, is_late, problems }) {
+            self.stored_diagnostics -= replaced.problems.items.len() + 1;
+        }
+        if self.stored_diagnostics > limits::DIAGNOSTICS_PER_SERVER {
+            self.published = HashMap::new();
+            self.stored_diagnostics = 0;
+            self.end(Ending::Faulty(format!("published more than {} diagnostics", limits::DIAGNOSTICS_PER_SERVER)));
+        }
+    }
+
+    fn take_progress(&mut self, params: &Value) {
+        let token = params["token"].as_str().map_or_else(|| params["token"].to_string(), str::to_owned);
+        let token = clip(&token, limits::LINE_CHARS);
+        let value = &params["value"];
+        let kind = string(&value["kind"]);
+        if kind == "begin" {
+            if self.works.len() >= limits::PROGRESS_TOKENS {
+                self.works.retain(|_, work| !work.has_ended);
+            }
+            if self.works.len() >= limits::PROGRESS_TOKENS && !self.works.contains_key(&token) {
+                self.unfollowed_works += 1;
+                return;
+            }
+            let title = clip(string(&value["title"]), limits::LINE_CHARS);
+            self.works
+                .insert(token.clone(), Work { title, began: self.tick, has_ended: false, message: String::new() });
+        }
+        match self.works.get_mut(&token) {
+            Some(work) => {
+                work.has_ended |= kind == "end";
+                if let Some(message) = value["message"].as_str() {
+                    work.message = clip(message, limits::STATUS_CHARS);
+                }
+            }
+            None if kind == "end" => self.unfollowed_works = self.unfollowed_works.saturating_sub(1),
+            None => {}
+        }
+    }
+
+    fn take_status(&mut self, params: &Value) {
+        let health = match string(&params["health"]) {
+            "warning" => Health::Warning,
+            "error" => Health::Error,
+            _ => Health::Ok,
+        };
+        let is_quiescent = params["quiescent"] != false;
+        if !is_quiescent {
+            self.unsettled = self.tick;
+        }
+        let message = clip(string(&params["message"]), limits::STATUS_CHARS);
+        self.status = Some(Status { health, is_quiescent, message });
+    }
+
+    fn take_notice(&mut self, params: &Value, is_shown: bool) {
+        if self.notices.len() == limits::NOTICES {
+            self.notices.pop_front();
+        }
+        let text = clip(string(&params["message"]), limits::MESSAGE_CHARS);
+        self.notices.push_back(Notice { is_error: number(&params["type"]) == 1, is_shown, text });
+    }
+}
+
+fn modified(folder: &Path) -> Option<SystemTime> {
+    folder.metadata().and_then(|metadata| metadata.modified()).ok()
+}
