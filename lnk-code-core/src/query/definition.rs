@@ -15,7 +15,7 @@ use crate::question::Target;
 pub(crate) fn ask(inquiry: &Inquiry<'_>, target: &Target) -> Outcome<Page<Place>> {
     let mut sites = Vec::new();
     for spot in inquiry.resolve_all(target)? {
-        match spot.declared.as_ref().filter(|declared| !declared.is_import) {
+        match &spot.declared {
             Some(declared) => {
                 sites.push(Site { within: declared.container(&spot.path), ..inquiry.site_at(&spot.path, spot.offset)? })
             }

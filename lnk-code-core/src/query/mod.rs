@@ -12,13 +12,16 @@ pub(crate) mod servers;
 pub(crate) mod symbols;
 
 mod coverage;
+mod declarations;
 mod diff;
 mod edits;
 mod inquiry;
 mod mentions;
 mod names;
 mod outline;
+mod refusals;
 mod sites;
+mod spelling;
 mod survey;
 mod target;
 mod view;

@@ -42,14 +42,20 @@ pub(super) struct Declared {
     pub(super) is_group: bool,
     /// Whether a search gave it although the file's outline does not.
     pub(super) is_unlisted: bool,
-    /// Whether it was found to stand for something that is declared elsewhere.
-    pub(super) is_import: bool,
 }
 
 impl Declared {
     /// Its qualified name, in a form that can be sent back as a target.
     pub(super) fn label(&self, file: &Path) -> String {
         self.scope.iter().chain([&self.name]).cloned().collect::<Vec<_>>().join(separator(file))
+    }
+
+    /// Like [`label`](Self::label), with the trait that tells it from its namesakes: `<Cart as Display>::fmt`.
+    pub(super) fn full_label(&self, file: &Path) -> String {
+        match (&self.interface, self.container(file)) {
+            (Some(interface), Some(owner)) => format!("<{owner} as {interface}>::{}", self.name),
+            _ => self.label(file),
+        }
     }
 
     pub(super) fn container(&self, file: &Path) -> Option<String> {
@@ -64,9 +70,16 @@ impl Declared {
         matches!(self.kind, "variable" | "constant")
     }
 
-    /// Outlines that list imports call them variables or modules.
-    pub(super) fn may_be_import(&self) -> bool {
-        self.is_unlisted || (self.scope.is_empty() && (self.is_value() || matches!(self.kind, "module" | "namespace")))
+    /// Outlines that list imports call them variables or modules. The line tells most of those from the real ones,
+    /// which spares asking the server about each.
+    pub(super) fn may_be_import(&self, text: &str) -> bool {
+        let line = text[..self.at].rsplit('\n').next().unwrap_or_default();
+        let declares =
+            |word| matches!(word, "mod" | "namespace" | "module" | "const" | "static" | "let" | "var" | "extern");
+        let is_assigned =
+            text[self.at..].strip_prefix(&self.name).is_some_and(|rest| rest.trim_start().starts_with(['=', ':']));
+        let is_plain = self.scope.is_empty() && (self.is_value() || matches!(self.kind, "module" | "namespace"));
+        self.is_unlisted || (is_plain && !is_assigned && !line.split_whitespace().any(declares))
     }
 
     /// Reads a `DocumentSymbol`, or the flat `SymbolInformation` of a search.
@@ -108,7 +121,7 @@ impl Declared {
         declared
     }
 
-    fn as_scope(&self) -> Vec<String> {
+    pub(super) fn as_scope(&self) -> Vec<String> {
         self.scope.iter().chain([&self.name]).cloned().collect()
     }
 }

@@ -6,7 +6,6 @@ use super::inquiry::Inquiry;
 use super::mentions::Needle;
 use super::names;
 use super::outline::Declared;
-use crate::answer::Gap;
 use crate::call::Outcome;
 use crate::error::{Error, ErrorKind, Result};
 use crate::findings::{Page, Symbol};
@@ -20,7 +19,6 @@ pub(crate) fn outline(inquiry: &Inquiry<'_>, file: &Path) -> Outcome<Page<Symbol
         visit.require("documentSymbolProvider", "outlines")?;
         visit.declared_in(&file, &[], |_| true)
     })?;
-    let declared = declared.into_iter().filter(|declared| !declared.is_local).collect();
     Ok(inquiry.options.page(declared).try_map(|declared| symbol(inquiry, &file, &declared))?)
 }
 
@@ -42,28 +40,10 @@ pub(crate) fn search(inquiry: &Inquiry<'_>, query: &str, scope: &Scope) -> Outco
 
     let mut found: Vec<(PathBuf, Declared)> = Vec::new();
     inquiry.visit_each(&projects, |visit, mentions| {
-        // Servers differ in what their searches match, cap and leave out. Outlines do not.
-        let has_outlines = visit.offers("documentSymbolProvider");
-        if !has_outlines {
-            visit.require("workspaceSymbolProvider", "a search for symbols")?;
-        }
-        visit.cover(mentions)?;
-        let hits = visit.search(&part, is_wanted)?;
-        if hits.is_capped && !has_outlines {
-            inquiry.gap(Gap::new(format!(
-                "{} may have left symbols out of its search: use a longer query",
-                visit.link.server.name
-            )));
-        }
-        for file in mentions {
-            let declared = visit.declared_in(file, hits.by_file.get(file).map_or(&[], Vec::as_slice), is_wanted)?;
-            for declared in declared.into_iter().filter(|declared| !declared.is_local) {
-                let path = [names::modules(inquiry.folder.relative(file)), declared.scope.clone()].concat();
-                if qualifiers.iter().all(|qualifier| path.contains(qualifier)) && !visit.is_import(file, &declared)? {
-                    found.push((file.clone(), declared));
-                }
-            }
-        }
+        found.extend(visit.declarations(&part, mentions, is_wanted)?.into_iter().filter(|(file, declared)| {
+            let is_in = |qualifier| declared.scope.contains(qualifier) || inquiry.modules(file).contains(qualifier);
+            qualifiers.iter().all(is_in)
+        }));
         Ok(())
     })?;
     found.sort_by_cached_key(|(file, declared)| {
@@ -71,16 +51,6 @@ pub(crate) fn search(inquiry: &Inquiry<'_>, query: &str, scope: &Scope) -> Outco
         (declared.name != part, name != lower, !name.starts_with(&lower), file.clone(), declared.at)
     });
     Ok(inquiry.options.page(found).try_map(|(file, declared)| symbol(inquiry, &file, &declared))?)
-}
-
-impl super::visit::Visit<'_> {
-    fn is_import(&self, file: &Path, declared: &Declared) -> Outcome<bool> {
-        if !declared.may_be_import() || matches!(declared.kind, "module" | "namespace") {
-            return Ok(false);
-        }
-        let targets = self.definitions(file, declared.at)?;
-        Ok(!targets.is_empty() && targets.iter().all(|site| site.path != file) && !self.session.known.indexes_on_open)
-    }
 }
 
 fn symbol(inquiry: &Inquiry<'_>, file: &Path, declared: &Declared) -> Result<Symbol> {

@@ -1,0 +1,252 @@
+//! Turns a target into the position of one symbol's name, or says why it cannot. It never guesses between two.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::inquiry::Inquiry;
+use super::mentions::Needle;
+use super::outline::Declared;
+use super::sites::Site;
+use super::spelling::Spelling;
+use super::visit::Visit;
+use crate::answer::Gap;
+use crate::call::Outcome;
+use crate::error::Error;
+use crate::files::Project;
+use crate::language::known_language;
+use crate::limits;
+use crate::position::Position;
+use crate::question::{Aim, Target};
+use crate::text::{occurrences, word_at};
+
+/// How many uses of a name that the project does not declare are looked up, to see whether all mean one symbol.
+const PROBES: usize = 500;
+
+/// A symbol's name, where it is declared or used.
+#[derive(Clone)]
+pub(super) struct Spot {
+    pub(super) project: Project,
+    pub(super) path: PathBuf,
+    pub(super) offset: usize,
+    pub(super) name: String,
+    /// What is declared here, if that is known.
+    pub(super) declared: Option<Declared>,
+}
+
+impl Inquiry<'_> {
+    /// The one symbol that the target means.
+    pub(super) fn resolve(&self, target: &Target) -> Outcome<Spot> {
+        let symbols = self.resolve_all(target)?;
+        let mut distinct = Vec::new();
+        for in_one_project in symbols.chunk_by(|a, b| a.project == b.project) {
+            match in_one_project {
+                [first, _, ..] => {
+                    distinct.extend(self.visit(&first.project, &first.path, |visit| visit.distinct(in_one_project))?);
+                }
+                only => distinct.extend_from_slice(only),
+            }
+        }
+        match <[Spot; 1]>::try_from(distinct) {
+            Ok([only]) => Ok(only),
+            Err(several) => Err(self.ambiguous(&several)?.into()),
+        }
+    }
+
+    /// All that the target may mean, which is at least one.
+    pub(super) fn resolve_all(&self, target: &Target) -> Outcome<Vec<Spot>> {
+        match &target.0 {
+            Aim::Position(file, position) => Ok(vec![self.at_position(file, *position)?]),
+            Aim::Name(name) => self.in_projects(&Spelling::read(name)?, |_| true),
+            Aim::NameInFile(name, file) => self.in_one_file(&Spelling::read(name)?, file),
+            Aim::NameOnLine(name, file, line) => self.on_line(&Spelling::read(name)?, file, *line),
+        }
+    }
+
+    /// Says which file an error about a line or a character is about.
+    pub(super) fn in_file(&self, file: &Path, error: &Error) -> Error {
+        Error::new(error.kind(), format!("{}: {}", self.folder.name(file), error.message()))
+    }
+
+    fn at_position(&self, file: &Path, position: Position) -> Outcome<Spot> {
+        let (path, project) = self.file(file)?;
+        let source = self.source(&path)?;
+        let offset = source.lines.offset(position).map_err(|error| self.in_file(&path, &error))?;
+        // An operator or a quoted path may have a definition too.
+        let word = word_at(source.text(), offset).unwrap_or(offset..offset);
+        Ok(Spot { project, path, offset: word.start, name: source.text()[word].to_owned(), declared: None })
+    }
+
+    fn on_line(&self, spelling: &Spelling, file: &Path, line: u32) -> Outcome<Vec<Spot>> {
+        let (file, project) = self.file(file)?;
+        let source = self.source(&file)?;
+        let range = source.lines.line_range(line).map_err(|error| self.in_file(&file, &error))?;
+        let spots = self.visit(&project, &file, |visit| {
+            // The line may be that of a comment or an attribute that leads up to the name.
+            let is_here = |(_, declared): &(PathBuf, Declared)| {
+                range.contains(&declared.at) || (declared.extent.start < range.end && declared.at >= range.end)
+            };
+            let declared = visit.declared_in(&file, &[], |name| name == spelling.name)?;
+            let declared = declared.into_iter().map(|declared| (file.clone(), declared)).filter(is_here).collect();
+            let declared = visit.best_fits(spelling, declared);
+            // A variable's value may well spell another of the same name: `self.total = total`.
+            let is_decisive = |spot: &Spot| spot.declared.as_ref().is_some_and(|declared| !declared.is_value());
+            if declared.iter().any(is_decisive) || (!declared.is_empty() && !spelling.qualifiers.is_empty()) {
+                return Ok(declared);
+            }
+            let offsets = occurrences(&source.text()[range.clone()], &spelling.name).map(|at| range.start + at);
+            let used = visit.used_at(spelling, offsets.map(|offset| (&*file, offset)), true)?;
+            Ok(if used.is_empty() { declared } else { used })
+        })?;
+        if spots.is_empty() {
+            return Err(self.not_on_line(spelling, &file, line)?.into());
+        }
+        Ok(spots)
+    }
+
+    fn in_one_file(&self, spelling: &Spelling, file: &Path) -> Outcome<Vec<Spot>> {
+        let (file, project) = self.file(file)?;
+        let source = self.source(&file)?;
+        let spots = self.visit(&project, &file, |visit| {
+            let declared = visit.declared_in(&file, &[], |name| name == spelling.name)?;
+            let declared = visit.best_fits(spelling, declared.into_iter().map(|one| (file.clone(), one)).collect());
+            if !declared.is_empty() {
+                return Ok(declared);
+            }
+            visit.used_at(spelling, occurrences(source.text(), &spelling.name).map(|at| (&*file, at)), false)
+        })?;
+        if spots.is_empty() { self.in_projects(spelling, |other| *other == project) } else { Ok(spots) }
+    }
+
+    fn in_projects(&self, spelling: &Spelling, is_wanted: impl Fn(&Project) -> bool) -> Outcome<Vec<Spot>> {
+        let projects = self.projects_that_mention(&Needle::Name(spelling.name.clone()), &is_wanted)?;
+        let (mut spots, mut namesakes) = (Vec::new(), Vec::new());
+        self.visit_each(&projects, |visit, files| {
+            let declared = visit.declarations(&spelling.name, files, |name| name == spelling.name)?;
+            namesakes.extend_from_slice(&declared);
+            spots.extend(visit.best_fits(spelling, declared));
+            Ok(())
+        })?;
+        if spots.is_empty() {
+            // It may be a dependency's, an alias, or inherited.
+            self.visit_each(&projects, |visit, files| {
+                let mut uses = Vec::new();
+                for (file, source) in files.iter().filter_map(|file| Some((file, self.source(file).ok()?))) {
+                    let offsets = occurrences(source.text(), &spelling.name);
+                    let offsets = offsets.filter(|&offset| spelling.is_written_at(source.text(), offset));
+                    uses.extend(offsets.map(|offset| (&**file, offset)));
+                }
+                spots.extend(visit.used_at(spelling, uses.into_iter(), false)?);
+                Ok(())
+            })?;
+        }
+        if spots.is_empty() {
+            return Err(self.not_found(spelling, namesakes, is_wanted)?.into());
+        }
+        Ok(spots)
+    }
+}
+
+impl Visit<'_> {
+    fn spot(&self, path: &Path, offset: usize, name: &str, declared: Option<Declared>) -> Spot {
+        Spot { project: self.project.clone(), path: path.to_owned(), offset, name: name.to_owned(), declared }
+    }
+
+    /// The declarations that answer best to the spelling, less those that only go with another of them.
+    fn best_fits(&self, spelling: &Spelling, declared: Vec<(PathBuf, Declared)>) -> Vec<Spot> {
+        let modules = |file| if spelling.qualifiers.is_empty() { Vec::new() } else { self.inquiry.modules(file) };
+        let fits: Vec<_> = declared.iter().map(|(file, declared)| spelling.fit(declared, &modules(file))).collect();
+        let best = fits.iter().flatten().min().copied();
+        let best = declared.iter().zip(fits).filter(|(_, fit)| fit.is_some() && *fit == best);
+        let best: Vec<_> = best.map(|(one, _)| one).collect();
+        let has_body = |(file, declared): &(PathBuf, Declared)| {
+            self.inquiry.source(file).is_ok_and(|source| source.text()[declared.extent.clone()].ends_with('}'))
+        };
+        let is_lesser = |one: &(PathBuf, Declared)| {
+            let (file, declared) = one;
+            let is_constructor = declared.is_callable() && declared.scope.last() == Some(&declared.name);
+            let is_prototype = known_language(file) == Some("c") && !has_body(one);
+            best.iter().any(|other| {
+                (is_constructor && other.1.as_scope() == declared.scope)
+                    || (is_prototype && other.1.scope == declared.scope && has_body(other) && self.is_one(one, other))
+            })
+        };
+        let kept = best.iter().filter(|one| !is_lesser(one));
+        kept.map(|(file, declared)| self.spot(file, declared.at, &declared.name, Some(declared.clone()))).collect()
+    }
+
+    fn is_one(&self, (file, declared): &(PathBuf, Declared), (other_file, other): &(PathBuf, Declared)) -> bool {
+        self.definitions(file, declared.at).is_ok_and(|sites| sites.iter().any(|site| site.is_at(other_file, other.at)))
+    }
+
+    /// One use for each symbol that these mean. A comment or a string means none. Where the caller `is_pointing` at
+    /// them, a qualifier that cannot be checked is taken on trust.
+    fn used_at<'p>(
+        &self,
+        spelling: &Spelling,
+        mut uses: impl Iterator<Item = (&'p Path, usize)>,
+        is_pointing: bool,
+    ) -> Outcome<Vec<Spot>> {
+        let (mut spots, mut meant) = (Vec::new(), HashSet::new());
+        for (file, offset) in uses.by_ref().take(PROBES) {
+            if !self.offers("definitionProvider") {
+                spots.push(self.spot(file, offset, &spelling.name, None));
+                continue;
+            }
+            let sites = self.definitions(file, offset)?;
+            let mut fits = spelling.is_written_at(self.inquiry.source(file)?.text(), offset);
+            for site in &sites {
+                fits = fits || self.answers_to(spelling, site)?.unwrap_or(is_pointing);
+            }
+            let places: Vec<_> = sites.into_iter().map(|site| (site.path, site.position)).collect();
+            if fits && !places.is_empty() {
+                if !places.iter().any(|place| meant.contains(place)) {
+                    spots.push(self.spot(file, offset, &spelling.name, None));
+                }
+                meant.extend(places);
+            }
+        }
+        if uses.next().is_some() {
+            self.inquiry.gap(Gap::new(format!(
+                "only the first {PROBES} uses of `{}` were looked up, and others may mean another symbol: \
+                 give a file and a line",
+                spelling.shown
+            )));
+        }
+        Ok(spots)
+    }
+
+    /// `None` if no outline says what is declared there.
+    fn answers_to(&self, spelling: &Spelling, site: &Site) -> Outcome<Option<bool>> {
+        let Some(offset) = site.offset else { return Ok(None) };
+        let outline = self.outline(&site.path)?;
+        let fits = |declared| spelling.fit(declared, &self.inquiry.modules(&site.path)).is_some();
+        Ok(outline.declared_at(offset).map(fits))
+    }
+
+    /// One spot for each symbol. Overloads, or a getter and its setter, are one if the server leads from one to another.
+    fn distinct(&self, spots: &[Spot]) -> Outcome<Vec<Spot>> {
+        let is_twin = |a: &Spot, b: &Spot| {
+            a.declared
+                .as_ref()
+                .zip(b.declared.as_ref())
+                .is_some_and(|(a, b)| (&a.scope, &a.interface) == (&b.scope, &b.interface))
+        };
+        if spots.len() > limits::PAGE_ITEMS {
+            return Ok(spots.to_vec());
+        }
+        let mut symbols: Vec<Vec<(&Spot, Vec<Site>)>> = Vec::new();
+        for spot in spots {
+            let has_twin = spots.iter().filter(|other| is_twin(spot, other)).count() > 1;
+            let sites = if has_twin { self.definitions(&spot.path, spot.offset)? } else { Vec::new() };
+            let leads_to = |sites: &[Site], to: &Spot| sites.iter().any(|site| site.is_at(&to.path, to.offset));
+            let is_linked = |(other, its_sites): &(&Spot, Vec<Site>)| {
+                is_twin(spot, other) && (leads_to(&sites, other) || leads_to(its_sites, spot))
+            };
+            let (linked, mut apart): (Vec<_>, Vec<_>) =
+                symbols.into_iter().partition(|symbol| symbol.iter().any(is_linked));
+            apart.push(linked.into_iter().flatten().chain([(spot, sites)]).collect());
+            symbols = apart;
+        }
+        Ok(symbols.iter().filter_map(|symbol| Some(symbol.first()?.0.clone())).collect())
+    }
+}
