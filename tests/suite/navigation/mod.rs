@@ -1,0 +1,4 @@
+//! Targets, and every tool but `diagnostics`.
+
+mod every_tool;
+mod shop;
