@@ -59,7 +59,7 @@ pub(crate) fn run<T: Default>(
     let (total, server) = (call.started().elapsed(), call.waited());
     let millis = |time: std::time::Duration| time.as_secs_f64() * 1000.0;
     log::debug!(
-        "{name}: total {:.3} ms, server {:.3} ms, own {:.3} ms",
+        "{name}: total {:.3} ms, waiting {:.3} ms, own {:.3} ms",
         millis(total),
         millis(server),
         millis(total.saturating_sub(server))

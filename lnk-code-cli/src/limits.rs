@@ -1,0 +1,15 @@
+//! Every bound of the binary. docs/limits.md says what happens past each.
+
+const KIB: usize = 1024;
+
+pub(crate) const MCP_LINE_BYTES: usize = 4 * KIB * KIB;
+pub(crate) const BATCH_MESSAGES: usize = 1000;
+pub(crate) const CALLS_IN_FLIGHT: usize = 128;
+pub(crate) const ARGUMENT_BYTES: usize = 4 * KIB;
+
+/// An answer's text is shorter than this, which is where Link cuts it.
+pub(crate) const TEXT_BYTES: usize = 32 * KIB;
+/// What the gaps may take of that, and again what their causes may.
+pub(crate) const GAP_BYTES: usize = 5 * KIB;
+pub(crate) const NOTE_BYTES: usize = 2 * KIB;
+pub(crate) const LABEL_CHARS: usize = 200;

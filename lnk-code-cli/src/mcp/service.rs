@@ -1,0 +1,79 @@
+//! From a tool's name and arguments to its MCP result.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use lnk_code_core::{Baseline, Options, Workspace};
+use serde_json::{Value, json};
+
+use super::instructions::Languages;
+use super::reader::Params;
+use crate::failure::Failure;
+use crate::reply::{data, text};
+use crate::tools::{Arguments, Tool};
+
+/// Where a result carries its data.
+#[derive(Clone, Copy)]
+pub(crate) enum DataIn {
+    StructuredContent,
+    /// For clients that hide the text from the model when there is `structuredContent`.
+    Meta,
+}
+
+pub(crate) struct Service {
+    workspace: Workspace,
+    pub(super) options: Options,
+    pub(super) instructions: String,
+    data_in: DataIn,
+}
+
+impl Service {
+    /// One client is one agent, so all its calls share a baseline.
+    pub(crate) fn new(workspace: Workspace, options: Options, languages: &Languages, data_in: DataIn) -> Service {
+        let options = options.baseline(&Baseline::new());
+        Service { workspace, options, instructions: languages.instructions(), data_in }
+    }
+
+    pub(super) fn call(&self, tool: &Tool, given: &Params, options: Options) -> Value {
+        match Arguments::from_json(tool, given) {
+            Ok(arguments) => surviving(|| self.answer(tool, &arguments, options))
+                .unwrap_or_else(|failure| refusal(&failure, arguments.subject())),
+            Err(failure) => refusal(&failure, tool.name),
+        }
+    }
+
+    fn answer(&self, tool: &Tool, arguments: &Arguments, options: Options) -> Result<Value, Failure> {
+        let reply = tool.ask(&self.workspace, arguments, options)?;
+        let text::Text { text, shown } = text::of_reply(&reply, arguments.subject())
+            .map_err(|unfit| unfit.into_failure(&arguments.command_line(tool)))?;
+        let mut result = json!({"content": [{"type": "text", "text": text}], "isError": false});
+        let place = match self.data_in {
+            DataIn::StructuredContent => &mut result["structuredContent"],
+            DataIn::Meta => &mut result["_meta"]["lnk-code/answer"],
+        };
+        *place = data::of_reply(&reply, shown);
+        Ok(result)
+    }
+}
+
+pub(super) fn refusal(failure: &Failure, subject: &str) -> Value {
+    json!({"content": [{"type": "text", "text": text::of_failure(failure, subject)}], "isError": true})
+}
+
+/// A panic in one call is that call's error. The core's locks do not poison.
+fn surviving(call: impl FnOnce() -> Result<Value, Failure>) -> Result<Value, Failure> {
+    catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|_| {
+        Err(Failure::new("Link Code met a bug in this call, and wrote the details to stderr. Other calls still work"))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_an_error_result() {
+        let result = refusal(&surviving(|| panic!("a bug")).unwrap_err(), "a.rs");
+        assert_eq!(result["isError"], true);
+        assert!(result["content"][0]["text"].as_str().unwrap().contains("met a bug"));
+    }
+}
