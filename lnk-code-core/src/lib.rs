@@ -17,6 +17,7 @@
 //!
 //! - A [`Workspace`] is a folder to ask about. Edit its files on disk by any means: each call first catches up.
 //! - A [`ServerPool`] starts and stops the servers. Build one to choose the [`Sandbox`], or each [`ServerSpec`].
+//! - A [`Config`] builds the pool that the user's configuration file asks for.
 //! - A question names a [`Scope`] or a [`Target`], and takes [`Options`]: a deadline, a [`Cancel`], a page, and the
 //!   [`Baseline`] against which problems are new or fixed.
 //! - An [`Answer`] gives up its findings only with its [`Completeness`]. A deadline, a crash or a project that did not
@@ -30,6 +31,7 @@ mod answer;
 mod baseline;
 mod call;
 mod catalog;
+mod config;
 mod dialect;
 mod error;
 mod files;
@@ -52,6 +54,7 @@ mod workspace;
 pub use answer::{Answer, Completeness, Gap};
 pub use baseline::Baseline;
 pub use call::{Cancel, Progress};
+pub use config::Config;
 pub use error::{Error, ErrorKind, Result};
 pub use findings::{Diagnostic, Diagnostics, Fix, Hover, Page, Patch, Place, ServerStatus, Severity, Symbol};
 pub use pool::{ServerPool, ServerPoolBuilder};

@@ -41,7 +41,7 @@ struct Record {
 
 #[derive(Deserialize, PartialEq)]
 #[serde(rename_all = "lowercase")]
-enum DialectChoice {
+pub(crate) enum DialectChoice {
     Auto,
     Quiet,
 }
@@ -177,6 +177,13 @@ impl ServerSpec {
         }
         Ok(())
     }
+}
+
+pub(crate) fn check_variable_name(name: &str) -> Result<(), String> {
+    let is_name =
+        name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let why = || format!("{name:?} is not a variable's name: use letters, digits and _, with no digit first");
+    is_name.then_some(()).ok_or_else(why)
 }
 
 fn invalid(message: String) -> Error {

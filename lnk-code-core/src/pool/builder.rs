@@ -8,7 +8,7 @@ use super::{ServerPool, Shared};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 use crate::sandbox::{Launcher, Sandbox};
-use crate::spec::ServerSpec;
+use crate::spec::{ServerSpec, check_variable_name};
 
 /// Sets up a [`ServerPool`].
 #[derive(Clone, Debug)]
@@ -82,13 +82,8 @@ impl ServerPoolBuilder {
     pub fn build(self) -> Result<ServerPool> {
         let specs = self.specs.unwrap_or_else(ServerSpec::built_in);
         ServerSpec::validate_all(&specs)?;
-        let is_name = |name: &str| {
-            name.starts_with(|c: char| !c.is_ascii_digit())
-                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        };
-        if let Some((name, _)) = self.launcher.variables.iter().find(|(name, _)| !is_name(name)) {
-            let message = format!("{name:?} is not a variable's name: use letters, digits and _, with no digit first");
-            return Err(Error::new(ErrorKind::Configuration, message));
+        for (name, _) in &self.launcher.variables {
+            check_variable_name(name).map_err(|why| Error::new(ErrorKind::Configuration, why))?;
         }
         Ok(ServerPool(Arc::new(Shared {
             specs: specs.into(),

@@ -58,9 +58,6 @@ impl Plan {
         let path = allow_programs(&mut policy, search, program);
         policy.set("PATH", path);
         policy.set("LANG", "C.UTF-8");
-        policy.set("HOME", cache.folder("home")?);
-        policy.set("XDG_CACHE_HOME", cache.folder("home/.cache")?);
-        policy.set("TMPDIR", cache.scratch());
         let passed = toolchain.pass.iter().map(|name| (name, variables.get(name)));
         let given = given.iter().map(|(name, value)| (name, Some(value.into())));
         // The fixed values come last: the user's CARGO_HOME says where the crates are, not where to write.
@@ -68,6 +65,9 @@ impl Plan {
         for (name, value) in passed.chain(given).chain(fixed) {
             value.into_iter().for_each(|value| policy.set(name, value));
         }
+        policy.set("HOME", cache.folder("home")?);
+        policy.set("XDG_CACHE_HOME", cache.folder("home/.cache")?);
+        policy.set("TMPDIR", cache.scratch());
         if let Some(environment) = search.environment() {
             policy.set("VIRTUAL_ENV", environment);
         }

@@ -1,0 +1,211 @@
+//! The user's configuration file, and a project's list of paths to leave out.
+
+mod document;
+mod language;
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use self::document::Document;
+use crate::catalog::Variables;
+use crate::error::{Error, ErrorKind, Result};
+use crate::files::Folder;
+use crate::pool::{ServerPool, ServerPoolBuilder};
+use crate::question::Options;
+use crate::sandbox::Sandbox;
+use crate::spec::ServerSpec;
+use crate::text::{inline, inline_path};
+use crate::workspace::Workspace;
+
+const PROJECT_FILE: &str = ".lnk-code.toml";
+const MAX_BYTES: usize = 1 << 20;
+
+/// How one files folder is served: the built-in set-up, as changed by the user's file and the project's.
+///
+/// The user's file can name commands and widen the sandbox. The project's, `.lnk-code.toml`, only lists paths to leave
+/// out. Neither has to exist.
+///
+/// ```no_run
+/// # use lnk_code_core::{Config, Scope};
+/// let config = Config::load("path/to/project")?.exclude(["vendor/"]);
+/// let answer = config.workspace()?.diagnostics(&Scope::all(), &config.options()?)?;
+/// # Ok::<(), lnk_code_core::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Config {
+    folder: Folder,
+    file: Option<PathBuf>,
+    sandbox: Sandbox,
+    read: Vec<PathBuf>,
+    deadline: Option<Duration>,
+    exclude: Vec<String>,
+    languages: Vec<ServerSpec>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct UserFile {
+    deadline: Option<Spanned<String>>,
+    sandbox: Option<Spanned<String>>,
+    read: Vec<Spanned<String>>,
+    exclude: Vec<Spanned<String>>,
+    languages: BTreeMap<Spanned<String>, language::Entry>,
+}
+
+const USER_KEYS: [&str; 5] = ["deadline", "sandbox", "read", "exclude", "languages"];
+
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct ProjectFile {
+    exclude: Vec<Spanned<String>>,
+}
+
+impl Config {
+    /// The set-up for a files folder, with `$XDG_CONFIG_HOME/lnk-code/config.toml` if there is one.
+    ///
+    /// The home folder, and any above it, is refused.
+    pub fn load(folder: impl AsRef<Path>) -> Result<Config> {
+        let file = Variables::default().folder("XDG_CONFIG_HOME").map(|folder| folder.join("lnk-code/config.toml"));
+        match file.filter(|file| file.symlink_metadata().is_ok()) {
+            Some(file) => Config::load_from(file, folder),
+            None => Config::built_in(folder.as_ref()),
+        }
+    }
+
+    /// Like [`load`](Self::load), with this as the user's file. It must lie outside the folder.
+    pub fn load_from(file: impl AsRef<Path>, folder: impl AsRef<Path>) -> Result<Config> {
+        let (file, mut config) = (file.as_ref(), Config::built_in(folder.as_ref())?);
+        let document = Document::new(file, read_outside(file, &config.folder)?);
+        let user: UserFile = document.parse(|table| match table {
+            [] => Some(&USER_KEYS),
+            ["languages", _] => Some(&language::KEYS),
+            _ => None,
+        })?;
+
+        config.file = Some(file.to_owned());
+        config.deadline = user.deadline.map(|text| document.read(&text, deadline)).transpose()?;
+        if let Some(name) = &user.sandbox {
+            config.sandbox = document.read(name, |name| name.parse().map_err(|error: Error| error.to_string()))?;
+        }
+        config.read = user.read.iter().map(|path| document.read(path, full_path)).collect::<Result<_>>()?;
+        config.exclude = patterns(&document, &user.exclude)?;
+        language::apply(&document, user.languages, &mut config.languages)?;
+        Ok(config)
+    }
+
+    fn built_in(folder: &Path) -> Result<Config> {
+        Sandbox::check_folder(folder)?;
+        Ok(Config {
+            folder: Folder::open(folder)?,
+            file: None,
+            sandbox: Sandbox::built_in(),
+            read: Vec::new(),
+            deadline: None,
+            exclude: Vec::new(),
+            languages: ServerSpec::built_in(),
+        })
+    }
+
+    /// Uses this sandbox, whichever the user's file names. The paths that the file grants still hold.
+    #[must_use]
+    pub fn sandbox(self, sandbox: Sandbox) -> Config {
+        Config { sandbox, ..self }
+    }
+
+    /// Leaves out these paths too. See [`Options::exclude`].
+    #[must_use]
+    pub fn exclude(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Config {
+        self.exclude.extend(patterns.into_iter().map(Into::into));
+        self
+    }
+
+    /// The user's file, if there was one.
+    pub fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
+    }
+
+    /// Every language, those that are turned off included.
+    pub fn languages(&self) -> &[ServerSpec] {
+        &self.languages
+    }
+
+    /// The sandbox, with the paths that the user's file grants.
+    pub fn confinement(&self) -> Sandbox {
+        self.read.iter().fold(self.sandbox.clone(), Sandbox::read)
+    }
+
+    /// A pool with these languages and this sandbox, for a caller that has more to set.
+    pub fn pool(&self) -> ServerPoolBuilder {
+        ServerPool::builder().sandbox(self.confinement()).servers(self.languages.clone())
+    }
+
+    /// Opens the folder, in a pool of its own. No server starts until a question needs it.
+    pub fn workspace(&self) -> Result<Workspace> {
+        self.pool().build()?.workspace(self.folder.root())
+    }
+
+    /// The deadline and the paths to leave out. The project's file is read anew, so ask before each question.
+    pub fn options(&self) -> Result<Options> {
+        let options = Options::default().exclude(self.project_patterns()?.iter().chain(&self.exclude))?;
+        Ok(self.deadline.into_iter().fold(options, Options::deadline))
+    }
+
+    fn project_patterns(&self) -> Result<Vec<String>> {
+        let file = self.folder.root().join(PROJECT_FILE);
+        if file.symlink_metadata().is_err() {
+            return Ok(Vec::new());
+        }
+        let document = Document::new(Path::new(PROJECT_FILE), self.folder.read_text(&file)?);
+        let project: ProjectFile = document.parse(|table| table.is_empty().then_some(&["exclude"]))?;
+        patterns(&document, &project.exclude)
+    }
+}
+
+/// Whoever can write in the project, such as an agent, must not get to choose the commands or the sandbox.
+fn read_outside(file: &Path, folder: &Folder) -> Result<String> {
+    let refuse = |why: String| Error::new(ErrorKind::Configuration, format!("{} {why}", inline_path(file)));
+    let unreadable = |error: io::Error| refuse(format!("cannot be read as the configuration: {error}"));
+    let whole = std::path::absolute(file).map_err(unreadable)?;
+    if whole.ancestors().any(|part| part.canonicalize().is_ok_and(|real| real.starts_with(folder.root()))) {
+        return Err(refuse(
+            "is in the files folder, and a project may not widen its own sandbox: give --config the full path of a \
+             file outside it, or /dev/null for none"
+                .into(),
+        ));
+    }
+    let mut bytes = Vec::new();
+    File::open(file).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)).map_err(unreadable)?;
+    if bytes.len() > MAX_BYTES {
+        return Err(refuse(format!("is larger than {} MiB, too large for a configuration", MAX_BYTES >> 20)));
+    }
+    String::from_utf8(bytes).map_err(|_| refuse("is not UTF-8: save it as UTF-8".into()))
+}
+
+fn deadline(text: &str) -> Result<Duration, String> {
+    let deadline = humantime::parse_duration(text).ok().filter(|deadline| !deadline.is_zero());
+    deadline.ok_or_else(|| format!(r#"`{}` is not a deadline: give a time such as "50s" or "2m""#, inline(text)))
+}
+
+/// The file serves every project, so a relative path would mean a different place in each.
+fn full_path(text: &str) -> Result<PathBuf, String> {
+    let path = Some(from_home(text)).filter(|path| path.is_absolute());
+    path.ok_or_else(|| format!("`{}` is not a full path: begin it with / or ~/", inline(text)))
+}
+
+fn from_home(text: &str) -> PathBuf {
+    text.strip_prefix("~/").zip(std::env::home_dir()).map_or_else(|| text.into(), |(rest, home)| home.join(rest))
+}
+
+fn patterns(document: &Document, written: &[Spanned<String>]) -> Result<Vec<String>> {
+    let check = |pattern: &str| match Options::default().exclude([pattern]) {
+        Ok(_) => Ok(pattern.to_owned()),
+        Err(_) => Err(format!("`{}` is not a valid pattern: write it as a line of a .gitignore", inline(pattern))),
+    };
+    written.iter().map(|pattern| document.read(pattern, check)).collect()
+}
