@@ -96,7 +96,9 @@ impl Workspace {
     }
 
     /// Starts the server of each project in the folder, has it check one file, and says how that went.
-    pub fn servers(&self, options: &Options) -> Result<Vec<ServerStatus>> {
+    ///
+    /// The gaps are about files that no server serves. What a server itself lacks is among its problems.
+    pub fn servers(&self, options: &Options) -> Result<Answer<Vec<ServerStatus>>> {
         query::servers::answer(self, options)
     }
 

@@ -36,20 +36,24 @@ pub(crate) struct Mcp {
     /// auto (the default), bubblewrap, landlock or none
     #[argh(option, arg_name = "name")]
     sandbox: Option<Sandbox>,
+    /// your configuration (default: ~/.config/lnk-code/config.toml)
+    #[argh(option, arg_name = "file")]
+    config: Option<PathBuf>,
 }
 
 impl Mcp {
     pub(super) fn run(self) -> Result<ExitCode, Failure> {
-        let Mcp { files, timeout, exclude, sandbox } = self;
-        let Setup { workspace, options, specs, .. } = Setup::new(Flags { files, sandbox, timeout, exclude }, PATIENCE)?;
+        let Mcp { files, timeout, exclude, sandbox, config } = self;
+        let Setup { workspace, options, config } =
+            Setup::new(Flags { files, config, sandbox, timeout, exclude }, PATIENCE)?;
         let mut languages = Languages::default();
-        for spec in &specs {
+        for spec in config.languages() {
             match spec.locate(workspace.folder()) {
                 Ok(Some(program)) => languages.usable(spec.language(), program.file_name()),
                 Ok(None) => languages.unusable(spec.language(), "turned off"),
                 Err(_) => languages.unusable(spec.language(), "no server found"),
             }
         }
-        mcp::serve(&Service::new(workspace, options, &languages, DataIn::Meta))
+        mcp::serve(&Service::new(workspace, options, &languages, DataIn::Meta).following(config))
     }
 }

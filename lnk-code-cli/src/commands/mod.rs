@@ -1,7 +1,10 @@
 //! The commands. Each turns its flags into a workspace, and hands over.
 
+mod cache;
+mod doctor;
 mod mcp;
 mod questions;
+mod sandbox;
 mod serve;
 
 use std::process::ExitCode;
@@ -24,6 +27,9 @@ pub(crate) enum Command {
     Fixes(questions::Fixes),
     Mcp(mcp::Mcp),
     Serve(serve::Serve),
+    Doctor(doctor::Doctor),
+    Sandbox(sandbox::SandboxCommand),
+    Cache(cache::Cache),
 }
 
 impl Command {
@@ -48,6 +54,9 @@ impl Command {
             Command::Fixes(command) => command.run(),
             Command::Mcp(command) => command.run(),
             Command::Serve(command) => command.run(),
+            Command::Doctor(command) => command.run(),
+            Command::Sandbox(command) => command.run(),
+            Command::Cache(command) => command.run(),
         }
     }
 }

@@ -36,12 +36,16 @@ macro_rules! question {
             /// auto (the default), bubblewrap, landlock or none
             #[argh(option, arg_name = "name")]
             sandbox: Option<Sandbox>,
+            /// your configuration (default: ~/.config/lnk-code/config.toml)
+            #[argh(option, arg_name = "file")]
+            config: Option<PathBuf>,
         }
 
         impl $name {
             fn ask(&self, tool: &tools::Tool, arguments: Arguments) -> Result<ExitCode, Failure> {
                 let (files, sandbox, exclude) = (self.files.clone(), self.sandbox.clone(), self.exclude.clone());
-                terminal::ask(tool, arguments, Flags { files, sandbox, timeout: self.timeout, exclude }, self.json)
+                let flags = Flags { files, config: self.config.clone(), sandbox, timeout: self.timeout, exclude };
+                terminal::ask(tool, arguments, flags, self.json)
             }
         }
     };

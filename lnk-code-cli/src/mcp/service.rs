@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use lnk_code_core::{Baseline, Options, Workspace};
+use lnk_code_core::{Baseline, Config, Options, Workspace};
 use serde_json::{Value, json};
 
 use super::instructions::Languages;
@@ -22,6 +22,7 @@ pub(crate) enum DataIn {
 pub(crate) struct Service {
     workspace: Workspace,
     pub(super) options: Options,
+    config: Option<Config>,
     pub(super) instructions: String,
     data_in: DataIn,
 }
@@ -30,7 +31,12 @@ impl Service {
     /// One client is one agent, so all its calls share a baseline.
     pub(crate) fn new(workspace: Workspace, options: Options, languages: &Languages, data_in: DataIn) -> Service {
         let options = options.baseline(&Baseline::new());
-        Service { workspace, options, instructions: languages.instructions(), data_in }
+        Service { workspace, options, config: None, instructions: languages.instructions(), data_in }
+    }
+
+    /// An agent that is told to exclude a path does so in the project's file, which must count at its next call.
+    pub(crate) fn following(self, config: Config) -> Service {
+        Service { config: Some(config), ..self }
     }
 
     pub(super) fn call(&self, tool: &Tool, given: &Params, options: Options) -> Value {
@@ -42,6 +48,7 @@ impl Service {
     }
 
     fn answer(&self, tool: &Tool, arguments: &Arguments, options: Options) -> Result<Value, Failure> {
+        let options = self.config.iter().try_fold(options, |options, config| config.apply(options))?;
         let reply = tool.ask(&self.workspace, arguments, options)?;
         let text::Text { text, shown } = text::of_reply(&reply, arguments.subject())
             .map_err(|unfit| unfit.into_failure(&arguments.command_line(tool)))?;

@@ -32,9 +32,9 @@ const MAX_BYTES: usize = 1 << 20;
 /// out. Neither has to exist.
 ///
 /// ```no_run
-/// # use lnk_code_core::{Config, Scope};
+/// # use lnk_code_core::{Config, Options, Scope};
 /// let config = Config::load("path/to/project")?.exclude(["vendor/"]);
-/// let answer = config.workspace()?.diagnostics(&Scope::all(), &config.options()?)?;
+/// let answer = config.workspace()?.diagnostics(&Scope::all(), &config.apply(Options::default())?)?;
 /// # Ok::<(), lnk_code_core::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -118,6 +118,12 @@ impl Config {
         Config { sandbox, ..self }
     }
 
+    /// Uses this deadline, whichever the user's file names.
+    #[must_use]
+    pub fn deadline(self, deadline: Duration) -> Config {
+        Config { deadline: Some(deadline), ..self }
+    }
+
     /// Leaves out these paths too. See [`Options::exclude`].
     #[must_use]
     pub fn exclude(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Config {
@@ -150,9 +156,11 @@ impl Config {
         self.pool().build()?.workspace(self.folder.root())
     }
 
-    /// The deadline and the paths to leave out. The project's file is read anew, so ask before each question.
-    pub fn options(&self) -> Result<Options> {
-        let options = Options::default().exclude(self.project_patterns()?.iter().chain(&self.exclude))?;
+    /// Sets the paths to leave out, and the deadline if one was given.
+    ///
+    /// The project's file is read anew, so do this before each question.
+    pub fn apply(&self, options: Options) -> Result<Options> {
+        let options = options.exclude(self.project_patterns()?.iter().chain(&self.exclude))?;
         Ok(self.deadline.into_iter().fold(options, Options::deadline))
     }
 

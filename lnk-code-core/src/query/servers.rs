@@ -2,6 +2,7 @@
 
 use super::inquiry::run;
 use super::survey::{Round, check_projects};
+use crate::answer::Answer;
 use crate::error::Result;
 use crate::findings::ServerStatus;
 use crate::limits;
@@ -9,8 +10,8 @@ use crate::question::Options;
 use crate::text::clip;
 use crate::workspace::Workspace;
 
-pub(crate) fn answer(workspace: &Workspace, options: &Options) -> Result<Vec<ServerStatus>> {
-    let answer = run(workspace, options, "servers", |inquiry| {
+pub(crate) fn answer(workspace: &Workspace, options: &Options) -> Result<Answer<Vec<ServerStatus>>> {
+    run(workspace, options, "servers", |inquiry| {
         let mut requests = inquiry.requests(inquiry.folder.root());
         for (_, request) in &mut requests {
             request.files.truncate(1);
@@ -20,8 +21,7 @@ pub(crate) fn answer(workspace: &Workspace, options: &Options) -> Result<Vec<Ser
             .into_iter()
             .map(|round| status(workspace, round))
             .collect::<Result<_>>()?)
-    })?;
-    Ok(answer.found)
+    })
 }
 
 fn status(workspace: &Workspace, round: Round) -> Result<ServerStatus> {

@@ -52,12 +52,19 @@ pub(super) fn short_hash(path: &Path) -> String {
 }
 
 impl Cache {
-    pub(super) fn open(root: &Path, program: &Path) -> Result<Cache> {
+    pub(super) fn open(root: &Path, files: &Path, program: &Path) -> Result<Cache> {
         let label = |path: &Path| -> String {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(32).collect()
         };
         let home = home()?;
+        if home.ancestors().find_map(|folder| folder.canonicalize().ok()).is_some_and(|real| real.starts_with(files)) {
+            let message = format!(
+                "the caches would be written in the files folder, at {}: set XDG_CACHE_HOME to a folder outside it",
+                inline_path(&home)
+            );
+            return Err(Error::new(ErrorKind::Sandbox, message));
+        }
         let entry = home.join(format!("{}-{}-{}", label(root), label(program), short_hash(root)));
         let cache = Cache::enter(&entry, root).map_err(|error| {
             let message = format!(

@@ -39,7 +39,7 @@ impl Plan {
         given: &[(String, String)],
     ) -> Result<Plan> {
         let (toolchain, server) = (&search.language.toolchain, search.language.server(program));
-        let cache = Cache::open(search.root, program)?;
+        let cache = Cache::open(search.root, search.files.root(), program)?;
         let mut variables = search.variables.clone();
         variables.insert("CACHE", cache.path());
         variables.insert("TMPDIR", cache.scratch());

@@ -203,7 +203,8 @@ pub(crate) fn unread_bytes(pipe: BorrowedFd) -> usize {
     usize::try_from(count).unwrap_or(0)
 }
 
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(test)]
+#[cfg(target_os = "linux")]
 mod tests {
     use std::io::{BufRead, BufReader, Write};
     use std::path::Path;
