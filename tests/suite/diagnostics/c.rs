@@ -1,0 +1,46 @@
+//! clangd checks each file with the flags that the build gives it.
+
+use crate::support::{Server, check};
+
+const SERVER: Server = Server::Clangd;
+
+#[test]
+fn headers_and_flags_count_at_once() {
+    let project = project!(
+        SERVER,
+        r#"
+        //- deep.h
+        typedef int price;
+        //- sums.h
+        #include "deep.h"
+        //- till.c
+        #include "sums.h"
+        price total = 1;
+        #ifdef STRICT
+        int strict = missing;
+        #endif
+        //- view.cpp
+        template <class T> T first(T *all) { return all[0]; }
+        "#,
+    );
+    assert_eq!(project.errors(), "");
+    project.write("deep.h", "typedef struct { int cents; } price;\n");
+    check(&project.errors(), "till.c: price ‸total = 1;");
+    project.write("deep.h", "typedef int price;\n");
+    project.replace("compile_commands.json", r#""-c","till.c""#, r#""-DSTRICT","-c","till.c""#);
+    check(&project.errors(), "till.c: int strict = ‸missing;");
+
+    project.write("compile_commands.json", "[{");
+    project.check_gap("", &["compile_commands.json"]);
+}
+
+#[test]
+fn a_header_that_appears_or_is_shadowed_is_seen() {
+    let project = project!(SERVER, "//- src/till.c\n#include \"price.h\"\nprice total = 1;");
+    project.replace("compile_commands.json", r#""-c""#, r#""-Iinclude","-c""#);
+    assert!(project.errors().contains("#include ‸\"price.h\""));
+    project.write("include/price.h", "typedef int price;\n");
+    check(&project.errors(), "");
+    project.write("src/price.h", "typedef struct { int cents; } price;\n");
+    check(&project.errors(), "src/till.c: price ‸total = 1;");
+}

@@ -1,0 +1,71 @@
+//! gopls checks only the packages that it has loaded.
+
+use super::kit;
+use crate::support::{Server, check, options};
+
+const SERVER: Server = Server::Gopls;
+
+#[test]
+fn packages_may_come_and_go() {
+    let project = project!(SERVER, kit::of(SERVER).fixture);
+    assert_eq!(project.errors(), "");
+    project.write("lone/lone.go", "package lone\nvar Wrong int = true\n");
+    assert_eq!(project.errors(), "lone/lone.go: var Wrong int = ‸true", "a package that nothing imports");
+    project.shell("mv lone other");
+    assert_eq!(project.errors(), "other/lone.go: var Wrong int = ‸true");
+    project.shell("rm -r other; mv sums ../sums");
+    assert_eq!(project.errors(), "till/till.go: import ‸\"example.com/shop/sums\"");
+    project.shell("mv ../sums sums");
+    assert_eq!(project.errors(), "");
+}
+
+#[test]
+fn a_module_that_does_not_load_or_a_file_for_another_system_is_a_gap() {
+    let project = project!(SERVER, kit::of(SERVER).fixture);
+    let manifest = project.read("go.mod");
+    project.write("go.mod", format!("{manifest}nonsense here\n"));
+    project.check_gap("", &["nonsense"]);
+    project.check_gap("sums/sums.go", &["nonsense"]);
+    project.write("go.mod", &manifest);
+    assert_eq!(project.errors(), "");
+
+    project.write("go.mod", format!("{manifest}require example.com/never/fetched v1.0.0\n"));
+    project.write("sums/more.go", "package sums\nimport _ \"example.com/never/fetched\"\n");
+    project.check_gap("", &["go mod download"]);
+    project.write("go.mod", &manifest);
+
+    project.write("sums/more.go", "//go:build special\n\npackage sums\nvar Wrong int = true\n");
+    project.check_gap("", &["sums/more.go was not checked", "build constraints"]);
+    project.check_gap("sums/more.go", &["build constraints"]);
+}
+
+#[test]
+fn a_go_work_has_one_server() {
+    let project = project!(
+        SERVER,
+        r#"
+        //- go.work
+        go 1.21
+        use (
+            ./sums
+            ./till
+        )
+        //- sums/go.mod
+        module example.com/sums
+        go 1.21
+        //- sums/sums.go
+        package sums
+        const One = 1
+        //- till/go.mod
+        module example.com/till
+        go 1.21
+        //- till/till.go
+        package till
+        import "example.com/sums"
+        var Total int = sums.One
+        "#,
+    );
+    assert_eq!(project.workspace().servers(&options()).unwrap().len(), 1);
+    project.replace("sums/sums.go", "1", "true");
+    check(&project.errors(), "till/till.go: var Total int = ‸sums.One");
+}
