@@ -75,10 +75,14 @@ impl<'a> Search<'a> {
         Search { language, variables, folders, root, files, is_programs_path: programs_path.is_some() }
     }
 
-    /// Gives a built-in language its command. The project's own programs count only if `is_confined`.
+    /// The spec with its program's full path. The project's own programs are found only if `is_confined`.
     pub(crate) fn choose(&self, spec: &ServerSpec, is_confined: bool) -> Result<ServerSpec> {
         if !spec.is_discovered {
-            return Ok(spec.clone());
+            let program = self.program(spec)?;
+            let program = program.to_str().unwrap_or(spec.program());
+            return Ok(spec
+                .clone()
+                .command([program].into_iter().chain(spec.command.iter().skip(1).map(String::as_str))));
         }
         let own = if is_confined { self.project_folders() } else { Vec::new() };
         let (marked, unmarked): (Vec<_>, Vec<_>) =

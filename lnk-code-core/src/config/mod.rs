@@ -180,12 +180,11 @@ fn read_outside(file: &Path, folder: &Folder) -> Result<String> {
     let refuse = |why: String| Error::new(ErrorKind::Configuration, format!("{} {why}", inline_path(file)));
     let unreadable = |error: io::Error| refuse(format!("cannot be read as the configuration: {error}"));
     let whole = std::path::absolute(file).map_err(unreadable)?;
-    if whole.ancestors().any(|part| part.canonicalize().is_ok_and(|real| real.starts_with(folder.root()))) {
-        return Err(refuse(
-            "is in the files folder, and a project may not widen its own sandbox: give --config the full path of a \
-             file outside it, or /dev/null for none"
-                .into(),
-        ));
+    let is_inside = |path: &Path| path.canonicalize().is_ok_and(|real| real.starts_with(folder.root()));
+    let is_projects_link = |path: &Path| path.is_symlink() && path.parent().is_some_and(is_inside);
+    if is_inside(&whole) || whole.ancestors().any(is_projects_link) {
+        let way_out = "give --config a file outside it, or /dev/null for none";
+        return Err(refuse(format!("is in the files folder, and a project may not widen its own sandbox: {way_out}")));
     }
     let mut bytes = Vec::new();
     File::open(file).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)).map_err(unreadable)?;

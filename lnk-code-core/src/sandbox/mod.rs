@@ -11,6 +11,7 @@ mod plan;
 mod policy;
 mod process;
 mod reaper;
+mod script;
 
 #[cfg(target_os = "linux")]
 #[path = "linux/mod.rs"]

@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use crate::catalog::programs;
+use super::script;
 
 /// Programs and libraries, and the few files of /etc without which some toolchain does not start.
 const SYSTEM: [&str; 20] = [
@@ -37,8 +36,8 @@ const INSTALLED: [&str; 5] = ["lib", "lib64", "libexec", "include", "pyvenv.cfg"
 
 /// As many links as the kernel follows in one path.
 const MAX_LINKS: usize = 40;
-/// As many scripts as the kernel lets interpret one another.
-const MAX_INTERPRETERS: usize = 4;
+/// How many interpreters and wrapped programs are followed from one program.
+const MAX_PROGRAMS: usize = 16;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Policy {
@@ -95,22 +94,26 @@ impl Policy {
         }
     }
 
-    /// Allows a program, what was installed with it, and its interpreter. Gives the interpreters found in `folders`.
+    /// Allows a program, what was installed with it, and what it hands over to. Gives all these programs.
     pub(super) fn allow_program(&mut self, program: &Path, installed: &[String], folders: &[PathBuf]) -> Vec<PathBuf> {
-        let mut chain = vec![program.to_owned()];
-        while let Some(program) = chain.last().filter(|_| chain.len() <= MAX_INTERPRETERS) {
+        let mut programs = vec![program.to_owned()];
+        for index in 0..MAX_PROGRAMS {
+            let Some(program) = programs.get(index) else { break };
             // A program in the project is readable already, and has no say in what else is.
-            let Some(real) = self.trace(program).filter(|real| !self.is_in_project(real)) else { break };
+            let Some(real) = self.trace(program).filter(|real| !self.is_in_project(real)) else { continue };
             self.read.insert(real.clone());
             // A virtual environment's interpreter is a link, and its packages lie beside the link.
             let environment = prefix(program).filter(|prefix| prefix.join("pyvenv.cfg").is_file()).map(|_| program);
             for part in [&real].into_iter().chain(environment).flat_map(|path| installation(path, installed)) {
                 self.allow_toolchain(&part);
             }
-            let Some(interpreter) = interpreter(&real, folders) else { break };
-            chain.push(interpreter);
+            for next in script::hands_over_to(program, folders) {
+                if !programs.contains(&next) {
+                    programs.push(next);
+                }
+            }
         }
-        chain
+        programs
     }
 
     pub(super) fn can_read(&self, real: &Path) -> bool {
@@ -169,16 +172,6 @@ fn installation(program: &Path, installed: &[String]) -> Vec<PathBuf> {
     let parts = INSTALLED.into_iter().chain(installed.iter().map(String::as_str));
     let prefix = prefix(program).filter(|prefix| !holds_home(prefix));
     prefix.map(|prefix| parts.map(|part| prefix.join(part)).collect()).unwrap_or_default()
-}
-
-/// The program that a script's first line names, directly or through `env`.
-fn interpreter(script: &Path, folders: &[PathBuf]) -> Option<PathBuf> {
-    let mut start = Vec::new();
-    File::open(script).ok()?.take(256).read_to_end(&mut start).ok()?;
-    let line = String::from_utf8_lossy(start.strip_prefix(b"#!")?);
-    let mut words = line.lines().next()?.split_whitespace();
-    let name = words.find(|word| !word.ends_with("/env") && !word.starts_with('-') && !word.contains('='))?;
-    programs::find(name, folders, Path::new("/"))
 }
 
 #[cfg(test)]

@@ -1,0 +1,122 @@
+//! Cargo in the sandbox: it runs the project's code, and shares the project with the user's own cargo.
+
+use std::io::ErrorKind;
+use std::net::TcpListener;
+
+use serde_json::json;
+
+use crate::support::{User, back_ends, errors, is_installed};
+
+const CRATE: &str = r#"
+    //- Cargo.toml
+    [package]
+    name = "sample"
+    edition = "2021"
+    //- src/lib.rs
+    pub fn twice(text: String) -> (String, String) { (text, text) }
+"#;
+
+const MENDED: &str = "pub fn twice(text: String) -> (String, String) { (text.clone(), text) }\n";
+
+fn user() -> Option<User> {
+    is_installed("rust-analyzer").then(|| User::new(CRATE).with_servers())
+}
+
+#[test]
+fn a_build_script_reaches_no_file_and_no_listener_and_diagnostics_still_come() {
+    let Some(user) = user() else { return };
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    user.write("~/secret", "canary");
+    let (secret, address) = (user.path("~/secret"), listener.local_addr().unwrap());
+    let script = format!(
+        r#"fn main() {{
+            println!("cargo::rustc-check-cfg=cfg(read)");
+            if std::fs::read({secret:?}).is_ok() {{ println!("cargo::rustc-cfg=read"); }}
+            let _ = std::net::TcpStream::connect("{address}");
+        }}"#
+    );
+    user.write("build.rs", script);
+
+    for back_end in back_ends() {
+        // Each back end must run the script anew.
+        user.run("cache clear").exits(0);
+        user.write("src/lib.rs", "#[cfg(read)] pub struct Read(No);\npub fn f(s: String) { drop(s); drop(s) }\n");
+        assert_eq!(errors(&user.run(&format!("diagnostics src/lib.rs --json {back_end}")).data()), ["src/lib.rs:2"]);
+        assert_eq!(listener.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
+    }
+    user.finish(user.command("cargo").args(["check", "--offline"])).says("cannot find type `No`");
+    listener.accept().unwrap();
+}
+
+#[test]
+fn the_users_own_cargo_holds_its_lock_and_two_instances_are_both_right() {
+    let Some(user) = user() else { return };
+    user.write_all("//- target/debug/.cargo-lock");
+    let lock = std::fs::File::open(user.path("target/debug/.cargo-lock")).unwrap();
+    lock.lock().unwrap();
+    let before = user.snapshot();
+
+    let clients = [user.mcp(""), user.mcp("")];
+    let ask_both = || {
+        std::thread::scope(|scope| {
+            let calls = clients.each_ref().map(|client| scope.spawn(|| client.call("diagnostics", json!({})).unwrap()));
+            calls.map(|call| errors(&call.join().unwrap().data))
+        })
+    };
+    assert_eq!(ask_both(), [["src/lib.rs:1"]; 2]);
+    assert!(user.snapshot() == before, "the project changed");
+    user.write("src/lib.rs", MENDED);
+    assert_eq!(ask_both(), [[""; 0]; 2]);
+}
+
+#[test]
+fn a_warm_cache_does_not_hide_a_broken_file_that_came_back_with_an_old_time() {
+    let Some(user) = user() else { return };
+    user.shell("mv src/lib.rs ~/backup.rs; touch -d yesterday ~/backup.rs");
+    user.write("src/lib.rs", MENDED);
+    user.run("diagnostics").exits(0);
+    user.shell("mv ~/backup.rs src/lib.rs");
+    assert_ne!(user.run("diagnostics").status, Some(0));
+}
+
+#[test]
+fn a_sibling_path_dependency_is_a_gap_until_it_is_granted() {
+    let Some(user) = user() else { return };
+    user.write_all(
+        "//- ~/sibling/Cargo.toml
+         package = { name = 'sibling', edition = '2021' }
+         //- ~/sibling/src/lib.rs",
+    );
+    user.shell("printf '[dependencies]\nsibling.path = \"../sibling\"\n' >> Cargo.toml");
+    user.run("diagnostics").exits(2).says("sibling");
+    user.configure("deadline = '10m'\nread = ['~/sibling']");
+    assert_eq!(errors(&user.run("diagnostics --json").data()), ["src/lib.rs:1"]);
+}
+
+#[test]
+fn cargo_gets_the_users_configuration_without_its_tokens() {
+    for back_end in back_ends() {
+        let mut user = User::new(
+            r#"
+            //- ~/.local/bin/rust-analyzer
+            #!/bin/sh
+            cat "$CARGO_HOME"/*.toml ../.cargo/*.toml ../cargo-home/*.toml
+            //- ~/cargo-home/config.toml
+            build.jobs = 3
+            registry.token = "canary"
+            //- ~/cargo-home/credentials.toml
+            registry.token = "canary"
+            "#,
+        );
+        user.set("CARGO_HOME", user.path("~/cargo-home"));
+        let run = format!("sandbox run {back_end} -- rust-analyzer");
+        assert!(!user.run(&run).says("jobs = 3").stdout.contains("canary"));
+
+        // Cargo insists on reading one that lies above the project, and Landlock cannot make it seem absent.
+        user.write("~/.cargo/config.toml", "registry.token = 'canary'");
+        let outcome = user.run(&run);
+        outcome.says(if back_end.ends_with("landlock") { "move tokens to credentials.toml" } else { "jobs = 3" });
+        assert!(!outcome.stdout.contains("canary"));
+    }
+}
