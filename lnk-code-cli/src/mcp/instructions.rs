@@ -7,10 +7,9 @@ use crate::plain;
 /// Claude Code cuts instructions at 2 KB.
 const BYTES: usize = 2000;
 
-const WHEN: &str = "These tools answer from the project's own language servers, about the files as they are on disk now.
-After editing code, call diagnostics with no file_path: it checks the whole project, and shows first what your edit broke.
-To find a definition, uses or callers, prefer these tools to a text search. A symbol's name is enough: never guess a column.
-An answer that starts with \"Incomplete\" proves nothing about the part that it names.";
+/// Short, because Codex repeats it in each tool's description.
+const WHEN: &str = "After editing code, call diagnostics: it checks the whole project, and shows first what you broke.
+To find a definition, uses or callers, prefer these tools to a text search. A symbol's name is enough.";
 
 /// Which languages have a server.
 #[derive(Default)]

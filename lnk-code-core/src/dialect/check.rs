@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use crate::answer::Gap;
 use crate::call::{Outcome, Stop};
 use crate::error::Error;
+use crate::files::Tree;
 use crate::findings::Severity;
 use crate::lsp::types::Problems;
 use crate::server::{Link, Server, State};
@@ -23,6 +24,7 @@ pub(crate) struct Report {
     /// Files that the checker's own configuration leaves out.
     pub(crate) left_out: Vec<PathBuf>,
     pub(crate) gaps: Vec<Gap>,
+    pub(crate) notes: Vec<&'static str>,
 }
 
 impl Report {
@@ -56,6 +58,7 @@ pub(crate) struct Check<'a> {
     /// Whether git ignores some of the files.
     pub(crate) has_ignored: bool,
     pub(crate) server: &'a Server,
+    pub(crate) tree: &'a Mutex<Tree>,
     pub(crate) counts_bom: bool,
     pub(crate) report: &'a Mutex<Report>,
     /// Whether nobody waits for this any more, and somebody waits behind it.
@@ -110,6 +113,11 @@ impl Check<'_> {
 
     pub(super) fn gap(&self, gap: Gap) {
         lock(self.report).gaps.push(gap);
+    }
+
+    /// Something that the reader should know, although it is no gap.
+    pub(super) fn note(&self, sentence: &'static str) {
+        lock(self.report).notes.push(sentence);
     }
 
     /// Nothing that was found proves a file clean, for the reason that the gap gives.

@@ -17,7 +17,7 @@ use crate::server::{Handshake, Link, Server, workspace_folder};
 use crate::sync::lock;
 
 const DIAGNOSE: &str = "gopls.diagnose_files";
-const IN_NO_PACKAGE: &str = "its build constraints leave it out of the build for this machine";
+const IN_NO_PACKAGE: &str = "its name or its build constraints leave it out of the build for this machine";
 
 pub(super) const KNOWN: Known = Known {
     programs: &["gopls"],
@@ -99,11 +99,7 @@ impl Dialect for Gopls {
             if check.is_one_file {
                 open.extend(check.or_skip(file, link.open(file))?);
             }
-            let mut names =
-                file.strip_prefix(&link.server.root).unwrap_or(file).iter().filter_map(|name| name.to_str());
-            if !check.is_one_file
-                && names.any(|name| name.starts_with(['.', '_']) || matches!(name, "testdata" | "vendor"))
-            {
+            if !check.is_one_file && is_passed_over(link.server, file) {
                 check.leave_out(file);
             } else if self.is_built(link, file)? {
                 built.push(file.clone());
@@ -144,7 +140,9 @@ impl Gopls {
         }
         let text = link.server.folder.read_text(file).unwrap_or_default();
         let has_suffix = file_name(file).trim_end_matches("_test.go").contains('_');
-        let is_constrained = has_suffix || ["go:build", "+build", "\"C\""].iter().any(|sign| text.contains(sign));
+        let is_odd = extension(file) != "go" || is_passed_over(link.server, file);
+        let is_constrained =
+            has_suffix || is_odd || ["go:build", "+build", "\"C\""].iter().any(|sign| text.contains(sign));
         if !is_constrained {
             lock(&self.built).insert(file.to_owned());
             return Ok(true);
@@ -163,17 +161,19 @@ impl Gopls {
 
 /// When `go list` fails, gopls keeps a piece of "work" running that says why, or marks the imports.
 fn trouble(link: Link<'_>) -> Outcome<Vec<Gap>> {
-    let (failure, lacks_module) = link.look(|state| {
+    let (failure, errors) = link.look(|state| {
         let work = state.works.values().find(|work| !work.has_ended && work.title.contains("Error loading workspace"));
         let shown = state
             .notices
             .iter()
             .rfind(|notice| notice.is_error && notice.is_shown && notice.text.contains("Error loading workspace"));
-        let mut errors = state.published.values().flat_map(|published| published.problems.errors());
-        let lacks_module =
-            errors.any(|error| error.message.contains("GOPROXY=off") || error.message.contains("go.sum entry"));
-        (work.map(|work| work.message.clone()).or(shown.map(|notice| notice.text.clone())), lacks_module)
+        let broken = state.published.iter().filter(|(_, published)| published.problems.errors().next().is_some());
+        let errors: Vec<_> = broken.map(|(file, published)| (file.clone(), published.problems.clone())).collect();
+        (work.map(|work| work.message.clone()).or(shown.map(|notice| notice.text.clone())), errors)
     })?;
+    let lacks_module = errors
+        .iter()
+        .any(|(file, problems)| problems.errors().any(|error| is_unfetched(link.server, file, &error.message)));
     if failure.is_some() || lacks_module {
         link.server.state().note_load_failure();
     }
@@ -189,6 +189,27 @@ fn trouble(link: Link<'_>) -> Outcome<Vec<Gap>> {
         }),
     };
     Ok(gap.into_iter().collect())
+}
+
+/// gopls may say that no module provides a package when go.mod requires one that does, but it was never downloaded.
+fn is_unfetched(server: &Server, file: &Path, message: &str) -> bool {
+    let is_required = |package: &str| {
+        let manifest = file.ancestors().find_map(|folder| server.folder.read_text(&folder.join("go.mod")).ok());
+        let is_requirement = |words: &[&str]| Path::new(package).starts_with(words[0]) && words[1].starts_with('v');
+        manifest
+            .unwrap_or_default()
+            .lines()
+            .any(|line| Vec::from_iter(line.split_whitespace()).windows(2).any(is_requirement))
+    };
+    let unprovided =
+        message.split_once("no required module provides package \"").and_then(|(_, rest)| rest.split('"').next());
+    message.contains("GOPROXY=off") || message.contains("go.sum entry") || unprovided.is_some_and(is_required)
+}
+
+/// Whether `./...` leaves the file out.
+fn is_passed_over(server: &Server, file: &Path) -> bool {
+    let mut names = file.strip_prefix(&server.root).unwrap_or(file).iter().filter_map(|name| name.to_str());
+    names.any(|name| name.starts_with(['.', '_']) || matches!(name, "testdata" | "vendor"))
 }
 
 fn is_manifest(path: &Path) -> bool {

@@ -1,17 +1,18 @@
 //! ty. A pull blocks until it is answered for the files as they are, and one pull covers the whole project.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde_json::json;
 
 use super::{
-    Check, Cover, Dialect, Known, Reaction, Start, is_configuration, is_python_package, is_source, pull, quiet,
+    Check, Cover, Dialect, Known, Reaction, Start, is_configuration, is_python_package, is_source, pull, quiet, tell,
 };
 use crate::answer::Gap;
 use crate::call::Outcome;
-use crate::files::{Change, venv};
+use crate::files::{Change, ChangeKind, venv};
+use crate::language::extension;
 use crate::lsp::types::{Problems, items, string};
 use crate::lsp::{method, uri};
 use crate::server::{Handshake, Link, Server};
@@ -103,9 +104,25 @@ impl Dialect for Ty {
         }
     }
 
+    /// It remembers whether a folder exists until it is told of that folder itself.
+    fn sync(&self, link: Link<'_>, changes: &[Change]) -> Outcome<()> {
+        let mut folders = BTreeMap::new();
+        for change in changes.iter().filter(|change| change.kind != ChangeKind::Changed) {
+            let above = change.path.ancestors().skip(1).take_while(|folder| !link.server.root.starts_with(folder));
+            for folder in above.filter(|folder| change.kind == ChangeKind::Created || !folder.exists()) {
+                folders.entry(folder).or_insert_with(|| change.clone()).path = folder.to_owned();
+            }
+        }
+        tell(link, &folders.into_values().chain(changes.iter().cloned()).collect::<Vec<_>>());
+        Ok(())
+    }
+
     fn check(&self, link: Link<'_>, check: &Check<'_>) -> Outcome<()> {
+        let (files, odd): (Vec<_>, Vec<_>) =
+            check.files.iter().partition(|file| matches!(extension(file), "py" | "pyi"));
+        odd.into_iter().for_each(|file| check.skip(file, "ty reads only .py and .pyi files: rename it, or exclude it"));
         let (left_out, files): (Vec<_>, Vec<_>) =
-            check.files.iter().partition(|file| self.leaves_out(link.server, file));
+            files.into_iter().partition(|file| self.leaves_out(link.server, file));
         left_out.into_iter().for_each(|file| check.leave_out(file));
         if check.is_one_file || check.has_ignored {
             // It passes over what git ignores, unless that is open.

@@ -102,6 +102,7 @@ fn take_turn(slot: &Slot, turn: &Arc<Turn>, call: &Call) -> Outcome<Arc<Session>
         is_one_file: request.is_one_file,
         has_ignored: request.has_ignored,
         server,
+        tree: &slot.tree,
         counts_bom: session.known.counts_bom,
         report: &turn.report,
         should_yield: &should_yield,

@@ -129,7 +129,10 @@ impl<'a> Inquiry<'a> {
     }
 
     pub(super) fn note(&self, note: String) {
-        self.notes.borrow_mut().push(note);
+        let mut notes = self.notes.borrow_mut();
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
     }
 
     /// "a.rs was", or "5 files (a.rs, b.rs, c.rs, …) were".

@@ -140,6 +140,7 @@ impl Inquiry<'_> {
             Ok(()) => {}
         }
         report.gaps.into_iter().for_each(|gap| self.gap(gap));
+        report.notes.iter().for_each(|&note| self.note(note.to_owned()));
         for (why, files) in &report.skipped {
             self.gap(Gap::new(format!("{} not checked: {why}", self.these_were(files))));
         }

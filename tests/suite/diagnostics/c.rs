@@ -44,3 +44,34 @@ fn a_header_that_appears_or_is_shadowed_is_seen() {
     project.write("src/price.h", "typedef struct { int cents; } price;\n");
     check(&project.errors(), "src/till.c: price ‸total = 1;");
 }
+
+#[test]
+fn a_header_may_rely_on_its_includer_and_any_file_may_be_included() {
+    let project = project!(
+        SERVER,
+        r#"
+        //- needy.h
+        price cheapest(void);
+        //- till.c
+        typedef int price;
+        #include "needy.h"
+        price all[] = {
+        #include "prices.csv"
+        };
+        //- flagged.c
+        int flagged(void) { return ONE; }
+        "#,
+    );
+    project.write("prices.csv", "1, 2\n");
+    project.write("forced.h", "#define ONE 1\n");
+    project.replace("compile_commands.json", r#""-c","flagged.c""#, r#""-include","forced.h","-c","flagged.c""#);
+    check(&project.errors(), "");
+    project.write("prices.csv", "1, missing\n");
+    check(&project.errors(), "till.c: #include ‸\"prices.csv\"");
+    project.write("prices.csv", "1\n");
+    project.write("forced.h", "\n");
+    check(&project.errors(), "flagged.c: int flagged(void) { return ‸ONE; }");
+
+    project.write("flagged.c", (0..40).map(|number| format!("int a{number} = b{number};\n")).collect::<String>());
+    project.check_gap("", &["flagged.c was not checked", "limit of errors"]);
+}

@@ -1,5 +1,7 @@
 //! gopls checks only the packages that it has loaded.
 
+use lnk_code_core::Scope;
+
 use super::kit;
 use crate::support::{Server, check, options};
 
@@ -65,7 +67,20 @@ fn a_go_work_has_one_server() {
         var Total int = sums.One
         "#,
     );
-    assert_eq!(project.workspace().servers(&options()).unwrap().len(), 1);
+    assert_eq!(project.workspace().servers(&options()).unwrap().parts().1.len(), 1);
     project.replace("sums/sums.go", "1", "true");
     check(&project.errors(), "till/till.go: var Total int = ‸sums.One");
+}
+
+#[test]
+fn a_file_that_the_go_command_passes_over_is_never_called_clean() {
+    let project = project!(SERVER, kit::of(SERVER).fixture);
+    for path in
+        ["sums/_draft.go", "sums/LOUD.GO", "sums/sums_plan9.go", "testdata/case.go", "_old/sums.go", ".gen/a.go"]
+    {
+        project.write(path, "package sums\nvar Wrong int = true\n");
+        let answer = project.workspace().diagnostics(&Scope::file(path), &options()).unwrap();
+        assert!(answer.complete().map_or(true, |found| found.errors == 1), "{path}: {answer:#?}");
+        project.shell(&format!("rm {path}"));
+    }
 }

@@ -123,7 +123,7 @@ fn ten_members_have_one_server_and_a_worktree_has_its_own() {
         project.write(format!("crates/m{number}/src/lib.rs"), "pub const ONE: u8 = 1;\n");
     }
     project.write("crates/m7/src/lib.rs", "pub const TWO: u8 = m0::ONE;\n");
-    assert_eq!(project.workspace().servers(&options()).unwrap().len(), 1);
+    assert_eq!(project.workspace().servers(&options()).unwrap().parts().1.len(), 1);
 
     project.shell("git init -q; git add .; git commit -qm one; git worktree add -q trees/next");
     project.write("trees/next/crates/m3/src/lib.rs", "pub const ONE: u8 = true;\n");
