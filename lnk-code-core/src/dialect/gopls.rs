@@ -111,6 +111,12 @@ impl Dialect for Gopls {
         let uris: Vec<_> = built.iter().map(|file| uri::from_path(file)).collect();
         link.send_command(DIAGNOSE, json!([{"Files": uris}])).wait()?;
         check.take_published(link, &built)?;
+        // The command covers only the packages of `./...`.
+        for file in built.iter().filter(|file| is_passed_over(link.server, file)) {
+            if let Some(report) = check.or_skip(file, pull(link, file).wait())? {
+                check.pulled(file, &report);
+            }
+        }
 
         let manifests = link.look(|state| {
             let manifests =
