@@ -23,6 +23,7 @@ pub(super) const KNOWN: Known = Known {
     create,
     counts_bom: true,
     needs_open: false,
+    has_fixes: false,
     symbol_cap: usize::MAX,
     ..quiet::KNOWN
 };

@@ -30,6 +30,7 @@ pub(super) const KNOWN: Known = Known {
     counts_bom: false,
     needs_open: true,
     indexes_on_open: false,
+    has_fixes: true,
     symbol_cap: 100,
 };
 

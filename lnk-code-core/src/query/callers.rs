@@ -10,7 +10,7 @@ use super::names;
 use super::sites::Site;
 use super::visit::Visit;
 use crate::answer::Gap;
-use crate::call::Outcome;
+use crate::call::{Outcome, unless_refused};
 use crate::error::{Error, ErrorKind};
 use crate::findings::{Page, Place};
 use crate::limits;
@@ -24,8 +24,10 @@ pub(crate) fn ask(inquiry: &Inquiry<'_>, target: &Target) -> Outcome<Page<Place>
     inquiry.visit(&spot.project, &spot.path, |visit| {
         visit.require("callHierarchyProvider", "callers")?;
         visit.cover_uses(&spot)?;
-        let mut level = items(&visit.ask_at(method::PREPARE_CALLS, &spot.path, spot.offset, json!({}))?).to_vec();
+        let prepared = unless_refused(visit.ask_at(method::PREPARE_CALLS, &spot.path, spot.offset, json!({})))?;
+        let mut level = items(&prepared.unwrap_or_default()).to_vec();
         if level.is_empty() {
+            visit.require_symbol(&spot)?;
             let message =
                 format!("{} knows no function `{}` there: use references", visit.link.server.name, inline(&spot.name));
             return Err(Error::new(ErrorKind::InvalidArgument, message).into());

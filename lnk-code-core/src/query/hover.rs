@@ -16,19 +16,16 @@ pub(crate) fn ask(inquiry: &Inquiry<'_>, target: &Target) -> Outcome<Hover> {
     let spot = inquiry.resolve(target)?;
     inquiry.visit(&spot.project, &spot.path, |visit| {
         visit.require("hoverProvider", "hover")?;
-        let text = visit.hover_at(&spot.path, spot.offset)?;
+        let text = visit.unless_nameless(visit.hover_at(&spot.path, spot.offset))?;
         if text.is_empty() {
-            visit.doubt_emptiness(&spot)?;
+            visit.require_symbol(&spot)?;
         }
         Ok(Hover { text })
     })
 }
 
 impl Visit<'_> {
-    pub(super) fn hover_at(&self, file: &Path, offset: usize) -> Outcome<String> {
-        if !self.offers("hoverProvider") {
-            return Ok(String::new());
-        }
+    fn hover_at(&self, file: &Path, offset: usize) -> Outcome<String> {
         let reply = self.ask_at(method::HOVER, file, offset, json!({}))?;
         Ok(crate::text::clip(markdown(&reply["contents"]).trim(), crate::limits::HOVER_CHARS))
     }

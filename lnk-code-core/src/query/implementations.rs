@@ -15,9 +15,19 @@ pub(crate) fn ask(inquiry: &Inquiry<'_>, target: &Target) -> Outcome<Page<Place>
     inquiry.visit(&spot.project, &spot.path, |visit| {
         visit.require("implementationProvider", "implementations")?;
         visit.cover_uses(&spot)?;
+        let own = match spot.declared {
+            Some(_) => vec![inquiry.site_at(&spot.path, spot.offset)?],
+            None => visit.definitions(&spot.path, spot.offset)?,
+        };
         let mut covered = vec![spot.name.clone()];
         loop {
-            let sites = visit.locate(method::IMPLEMENTATION, &spot.path, spot.offset, &json!({}))?;
+            let mut sites =
+                visit.unless_nameless(visit.locate(method::IMPLEMENTATION, &spot.path, spot.offset, &json!({})))?;
+            if sites.is_empty() {
+                visit.require_symbol(&spot)?;
+            }
+            // Some servers count a class among its own implementations.
+            sites.retain(|site| !own.iter().any(|own| (&own.path, own.position) == (&site.path, site.position)));
             // A subclass of a subclass need not spell the target's name, only its parent's.
             let count = covered.len();
             for site in sites.iter().filter(|_| visit.session.known.needs_open) {

@@ -128,6 +128,10 @@ impl<'a> Inquiry<'a> {
         }
     }
 
+    pub(super) fn has_gaps(&self) -> bool {
+        !self.gaps.borrow().is_empty()
+    }
+
     pub(super) fn note(&self, note: String) {
         let mut notes = self.notes.borrow_mut();
         if !notes.contains(&note) {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use super::inquiry::Inquiry;
+use super::names;
 use crate::call::Outcome;
 use crate::files::Project;
 use crate::sync::lock;
@@ -34,6 +35,8 @@ pub(super) enum Needle {
 impl Needle {
     fn is_in(&self, text: &str) -> bool {
         match self {
+            // An operator is used without its name.
+            Needle::Name(name) if name.is_empty() || names::is_operator(name) => true,
             Needle::Name(name) => occurrences(text, name).next().is_some(),
             Needle::Part(part) => text.to_lowercase().contains(part),
         }

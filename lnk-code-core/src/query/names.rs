@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use crate::language::{extension, file_name};
-use crate::text::occurrences;
+use crate::text::{is_name_char, occurrences};
 
 /// Splits `Parser<T>::new()`, `(*Cart).Total`, `pkg/path.Func` or `<Parser as Default>::default` into plain names.
 pub(super) fn split(qualified: &str) -> Vec<String> {
@@ -26,7 +26,10 @@ pub(super) fn split(qualified: &str) -> Vec<String> {
     for c in qualified.replace("->", ".").chars() {
         match c {
             // A parenthesis that follows a name holds parameters. One that does not holds a receiver.
-            '(' if depth == 0 && !plain.ends_with(crate::text::is_name_char) => {}
+            '(' if depth == 0 && !plain.ends_with(is_name_char) => {}
+            '#' if depth == 0 && plain.ends_with(is_name_char) && plain.rsplit([':', '.']).next() != Some("r") => {
+                plain.push('.')
+            }
             '<' | '[' | '(' => depth += 1,
             '>' | ']' | ')' => depth = depth.saturating_sub(1),
             _ if depth == 0 => plain.push(c),
@@ -36,6 +39,20 @@ pub(super) fn split(qualified: &str) -> Vec<String> {
     let parts = plain.split([':', '.', '/']).filter_map(|part| part.split_whitespace().next_back());
     let parts = parts.map(|part| part.trim_start_matches(['*', '&']).trim_start_matches("r#").trim_end_matches('!'));
     parts.filter(|part| !part.is_empty()).map(str::to_owned).collect()
+}
+
+/// Whether it is the name of one of C++'s operators.
+pub(super) fn is_operator(name: &str) -> bool {
+    name.strip_prefix("operator").is_some_and(|rest| rest.starts_with(|c| !is_name_char(c)))
+}
+
+/// Whether all that is on the line up to the end of `lead` are words that start a declaration, in some language.
+pub(super) fn is_lead_in(lead: &str) -> bool {
+    const KEYWORDS: &str = "abstract async class const crate declare def default enum export extern final fn func \
+        function inline interface let mod namespace override private protected pub public readonly static struct \
+        super trait type union unsafe var virtual void";
+    let mut words = lead.split([' ', '\t', '(', ')']).filter(|word| !word.is_empty());
+    words.all(|word| KEYWORDS.split(' ').any(|keyword| keyword == word))
 }
 
 /// The names by which a file's path qualifies what it declares.
@@ -84,6 +101,8 @@ mod tests {
             ("ns::Widget::operator<", "ns Widget operator<"),
             ("&'a mut Parser", "Parser"),
             ("Box.#secret", "Box #secret"),
+            ("Box#open", "Box open"),
+            ("a::r#match", "a match"),
             ("vec!", "vec"),
         ] {
             assert_eq!(split(spelling).join(" "), parts);

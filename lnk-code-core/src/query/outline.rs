@@ -10,12 +10,12 @@ use super::names;
 use super::view::View;
 use super::visit::Visit;
 use crate::call::{Outcome, unless_refused};
-use crate::language::separator;
+use crate::language::{known_language, separator};
 use crate::limits;
 use crate::lsp::method;
 use crate::lsp::types::{Span, document, items, string, symbol_kind};
 use crate::sync::lock;
-use crate::text::fingerprint;
+use crate::text::{fingerprint, occurrences, word_at};
 
 #[derive(Default)]
 pub(crate) struct Outline {
@@ -47,7 +47,7 @@ pub(super) struct Declared {
 impl Declared {
     /// Its qualified name, in a form that can be sent back as a target.
     pub(super) fn label(&self, file: &Path) -> String {
-        self.scope.iter().chain([&self.name]).cloned().collect::<Vec<_>>().join(separator(file))
+        self.as_scope().join(separator(file))
     }
 
     /// Like [`label`](Self::label), with the trait that tells it from its namesakes: `<Cart as Display>::fmt`.
@@ -70,6 +70,19 @@ impl Declared {
         matches!(self.kind, "variable" | "constant")
     }
 
+    /// Whether it is C's or C++'s announcement of something that may be defined elsewhere.
+    pub(super) fn is_prototype(&self, file: &Path, text: &str) -> bool {
+        let declaration = &text[self.extent.clone()];
+        let needs_body = self.is_callable() || matches!(self.kind, "class" | "struct");
+        known_language(file) == Some("c")
+            && ((needs_body && !declaration.ends_with('}')) || declaration.starts_with("extern "))
+    }
+
+    /// Whether it is a member that may only repeat another's name: Go's embedded type, or JavaScript's `{ total }`.
+    pub(super) fn is_shorthand(&self) -> bool {
+        matches!(self.kind, "field" | "property") && self.extent.end == self.at + self.name.len()
+    }
+
     /// Outlines that list imports call them variables or modules. The line tells most of those from the real ones,
     /// which spares asking the server about each.
     pub(super) fn may_be_import(&self, text: &str) -> bool {
@@ -88,8 +101,11 @@ impl Declared {
         let implemented = spelled.strip_prefix("impl").filter(|rest| rest.starts_with([' ', '<']));
         let (interface, owner) = implemented
             .map_or((None, spelled), |rest| rest.rsplit_once(" for ").map_or((None, rest), |(i, o)| (Some(i), o)));
-        let mut parts = names::split(owner);
-        let name = parts.pop().unwrap_or_else(|| spelled.to_owned());
+        let is_anonymous =
+            spelled.starts_with("(anonymous") || spelled.starts_with("(unnamed") || spelled.starts_with('<');
+        let is_callback = spelled.ends_with(" callback");
+        let mut parts = if is_anonymous || is_callback { Vec::new() } else { names::split(owner) };
+        let name = parts.pop().unwrap_or_else(|| if is_anonymous { "" } else { spelled }.to_owned());
         let scope = match parent {
             _ if implemented.is_some() => parent.map(Declared::as_scope).unwrap_or_default(),
             Some(parent) => [parent.as_scope(), parts].concat(),
@@ -108,7 +124,7 @@ impl Declared {
             interface: interface
                 .map(|interface| interface.trim().to_owned())
                 .or_else(|| parent.filter(|p| p.is_group)?.interface.clone()),
-            is_group: implemented.is_some() || (spelled.ends_with(" callback") || spelled.starts_with('<')),
+            is_group: implemented.is_some() || is_callback || is_anonymous,
             name,
             kind,
             scope,
@@ -122,17 +138,20 @@ impl Declared {
     }
 
     pub(super) fn as_scope(&self) -> Vec<String> {
-        self.scope.iter().chain([&self.name]).cloned().collect()
+        self.scope.iter().chain([&self.name]).filter(|name| !name.is_empty()).cloned().collect()
     }
 }
 
 impl Outline {
-    fn read(reply: &Value, view: &View, key: u64) -> Outline {
+    fn read(file: &Path, reply: &Value, view: &View, key: u64) -> Outline {
         let mut symbols: Vec<Declared> = Vec::new();
         let mut unread: Vec<(&Value, Option<usize>)> = items(reply).iter().map(|symbol| (symbol, None)).collect();
         while let Some((symbol, parent)) = unread.pop() {
             unread.extend(items(&symbol["children"]).iter().map(|child| (child, Some(symbols.len()))));
             symbols.push(Declared::read(symbol, parent.and_then(|index| symbols.get(index)), view));
+        }
+        if known_language(file) == Some("python") {
+            add_assigned_members(&mut symbols, view.source.text());
         }
         symbols.sort_by_key(|symbol| symbol.at);
         Outline { key, symbols }
@@ -141,7 +160,10 @@ impl Outline {
     /// The innermost declaration that a reader would say the offset is in: not a local, nor the one named there.
     pub(super) fn within(&self, offset: usize) -> Option<&Declared> {
         let is_landmark = |symbol: &&Declared| !symbol.is_local || (symbol.is_callable() && !symbol.is_group);
-        self.around(offset).filter(is_landmark).min_by_key(|symbol| symbol.extent.len())
+        self.around(offset)
+            .filter(|symbol| !symbol.name.is_empty())
+            .filter(is_landmark)
+            .min_by_key(|symbol| symbol.extent.len())
     }
 
     /// Whether what is declared at this offset is inside a function, and is not a member that the function assigns.
@@ -156,6 +178,28 @@ impl Outline {
 
     fn around(&self, offset: usize) -> impl Iterator<Item = &Declared> {
         self.symbols.iter().filter(move |symbol| symbol.extent.contains(&offset) && symbol.at != offset)
+    }
+}
+
+/// In Python, `self.total = 0` declares a member. Not every outline says so.
+fn add_assigned_members(symbols: &mut Vec<Declared>, text: &str) {
+    for start in occurrences(text, "self") {
+        let at = start + "self.".len();
+        let starts_line = text[..start].trim_end_matches([' ', '\t']).ends_with('\n');
+        let Some(word) = word_at(text, at).filter(|_| starts_line && text[start..].starts_with("self.")) else {
+            continue;
+        };
+        let (name, rest) = (&text[word.clone()], text[word.end..].trim_start_matches(' '));
+        if !rest.starts_with(['=', ':']) || rest.starts_with("==") {
+            continue;
+        }
+        let classes = symbols.iter().filter(|symbol| symbol.kind == "class" && symbol.extent.contains(&at));
+        let Some(class) = classes.min_by_key(|class| class.extent.len()) else { continue };
+        let (scope, is_local) = (class.as_scope(), class.is_local);
+        if !symbols.iter().any(|symbol| symbol.name == name && symbol.scope == scope) {
+            let (name, kind) = (name.to_owned(), "variable");
+            symbols.push(Declared { name, kind, scope, extent: word, at, is_local, ..Declared::default() });
+        }
     }
 }
 
@@ -174,7 +218,7 @@ impl Visit<'_> {
         }
         let outline = Arc::new(self.with_document(file, || {
             let reply = unless_refused(self.link.request(method::OUTLINE, json!({"textDocument": document(file)})))?;
-            Ok(Outline::read(&reply.unwrap_or_default(), &self.view(file)?, key))
+            Ok(Outline::read(file, &reply.unwrap_or_default(), &self.view(file)?, key))
         })?);
         // A file that the server has not yet listed has an empty outline, unless it is open.
         if !outline.symbols.is_empty() || self.session.known.needs_open || self.link.server.is_open(file) {

@@ -23,12 +23,11 @@ impl Visit<'_> {
     /// Every use, with a gap for whatever could not be searched.
     pub(super) fn references(&self, spot: &Spot) -> Outcome<Vec<Site>> {
         self.cover_uses(spot)?;
-        let sites = self.locate(
-            method::REFERENCES,
-            &spot.path,
-            spot.offset,
-            &json!({"context": {"includeDeclaration": true}}),
-        )?;
+        let more = json!({"context": {"includeDeclaration": true}});
+        let sites = self.unless_nameless(self.locate(method::REFERENCES, &spot.path, spot.offset, &more))?;
+        if sites.is_empty() {
+            self.require_symbol(spot)?;
+        }
         self.report_unlinked(&spot.name, &sites.iter().map(|site| &*site.path).collect())?;
         Ok(sites)
     }

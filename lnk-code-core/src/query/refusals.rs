@@ -7,6 +7,7 @@ use super::inquiry::Inquiry;
 use super::outline::Declared;
 use super::spelling::Spelling;
 use super::target::Spot;
+use super::visit::Visit;
 use crate::call::{Outcome, Stop};
 use crate::error::{Error, ErrorKind, Result};
 use crate::files::Project;
@@ -40,17 +41,19 @@ impl Inquiry<'_> {
         offsets.dedup_by_key(|offset| line_of(offset));
         offsets.sort_by_key(|offset| line_of(offset).abs_diff(line));
         offsets.truncate(limits::NEAR_NAMES);
-        let way_out = if offsets.is_empty() {
-            "The file never spells that name, and this is the line"
-        } else {
-            "These are the nearest lines that spell the name"
+        let way_out = match offsets.first().map(line_of) {
+            None => "the file never spells that name, so leave out the file and the line",
+            Some(nearest) if nearest == line => {
+                "the name there is in a comment or a string, is undefined, or is another's. Choose among these lines"
+            }
+            Some(_) => "leave out the line, or choose among these that spell the name",
         };
         if offsets.is_empty() {
             offsets.push(source.lines.line_range(line)?.start);
         }
         let lines = offsets.iter().map(|&offset| self.entry(file, offset, None)).collect::<Result<Vec<_>>>()?;
         let (name, file) = (&spelling.shown, self.folder.name(file));
-        let message = format!("no symbol `{name}` is known on line {line} of {file}. {way_out}");
+        let message = format!("no symbol `{name}` is known on line {line} of {file}: {way_out}");
         Ok(Error::new(ErrorKind::SymbolNotFound, message).quoting(lines.join("\n")))
     }
 
@@ -122,6 +125,38 @@ impl Inquiry<'_> {
             None => source.lines.line(position.line()).unwrap_or_default().trim().to_owned(),
         };
         Ok(format!("{}:{position}: {}", self.folder.name(file), clip(&what, limits::LINE_CHARS)))
+    }
+}
+
+impl Visit<'_> {
+    /// Some servers refuse a position that holds no name, where others find nothing.
+    pub(super) fn unless_nameless<T: Default>(&self, outcome: Outcome<T>) -> Outcome<T> {
+        match outcome {
+            Err(Stop::Refused(error)) if error.detail().is_some_and(|why| why.contains("no identifier found")) => {
+                Ok(T::default())
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Called when nothing was found. A position that misses every symbol must not seem to be a symbol with no uses.
+    pub(super) fn require_symbol(&self, spot: &Spot) -> Outcome<()> {
+        self.doubt_emptiness(spot)?;
+        let can_tell = self.offers("definitionProvider") && !self.inquiry.has_gaps() && !self.inquiry.is_assumed.get();
+        if spot.declared.is_some() || !can_tell || !self.definitions(&spot.path, spot.offset)?.is_empty() {
+            return Ok(());
+        }
+        let line = self.inquiry.entry(&spot.path, spot.offset, None)?;
+        Err(Error::new(ErrorKind::SymbolNotFound, self.no_symbol(spot)?).quoting(line).into())
+    }
+
+    pub(super) fn no_symbol(&self, spot: &Spot) -> Result<String> {
+        let position = self.inquiry.source(&spot.path)?.lines.position_at(spot.offset);
+        Ok(format!(
+            "{} knows no symbol at {}:{position}: if the character was a guess, send the symbol's name in its place",
+            self.link.server.name,
+            self.inquiry.folder.name(&spot.path)
+        ))
     }
 }
 

@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::inquiry::Inquiry;
+use super::view::View;
 use super::visit::Visit;
 use crate::call::{Outcome, unless_refused};
 use crate::findings::{Page, Place};
 use crate::limits;
 use crate::lsp::method;
-use crate::lsp::types::Location;
+use crate::lsp::types::{Location, Span};
 use crate::position::Position;
-use crate::text::clip;
+use crate::text::{clip, is_name_char};
 
 /// Sorts by depth, then path, then position.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,7 +45,7 @@ impl Visit<'_> {
                 continue;
             }
             sites.extend(in_one_file.iter().map(|location| {
-                let offset = view.as_ref().map(|view| view.offset(location.span.start));
+                let offset = view.as_ref().map(|view| last_name(view, location.span));
                 let position = view.as_ref().zip(offset).map(|(view, offset)| view.source.lines.position_at(offset));
                 let position = position.unwrap_or_else(|| Position::unconverted(location.span.start));
                 Site { depth: None, path: path.clone(), position, offset, within: location.container.clone() }
@@ -91,6 +92,14 @@ impl Visit<'_> {
         }
         Ok(site)
     }
+}
+
+/// Where the span starts, or for a path such as `self.total`, where its last name does: only that means the symbol.
+fn last_name(view: &View, span: Span) -> usize {
+    let range = view.range(span);
+    let spanned = &view.source.text()[range.clone()];
+    let is_path = spanned.chars().all(|c| is_name_char(c) || c == '.') && spanned.ends_with(is_name_char);
+    range.start + spanned.rfind('.').filter(|_| is_path).map_or(0, |dot| dot + 1)
 }
 
 impl Inquiry<'_> {

@@ -1,10 +1,12 @@
 //! Turns a target into the position of one symbol's name, or says why it cannot. It never guesses between two.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::inquiry::Inquiry;
 use super::mentions::Needle;
+use super::names;
 use super::outline::Declared;
 use super::sites::Site;
 use super::spelling::Spelling;
@@ -13,11 +15,10 @@ use crate::answer::Gap;
 use crate::call::Outcome;
 use crate::error::Error;
 use crate::files::Project;
-use crate::language::known_language;
 use crate::limits;
 use crate::position::Position;
 use crate::question::{Aim, Target};
-use crate::text::{occurrences, word_at};
+use crate::text::{inline, occurrences, word_at};
 
 /// How many uses of a name that the project does not declare are looked up, to see whether all mean one symbol.
 const PROBES: usize = 500;
@@ -71,9 +72,22 @@ impl Inquiry<'_> {
         let (path, project) = self.file(file)?;
         let source = self.source(&path)?;
         let offset = source.lines.offset(position).map_err(|error| self.in_file(&path, &error))?;
+        let (text, line) = (source.text(), source.lines.line_range(position.line())?);
+        let is_raw = |word: &Range<usize>| &text[word.clone()] == "r" && text[word.end..].starts_with('#');
+        let word =
+            word_at(text, offset).and_then(|word| if is_raw(&word) { word_at(text, word.end + 1) } else { Some(word) });
         // An operator or a quoted path may have a definition too.
-        let word = word_at(source.text(), offset).unwrap_or(offset..offset);
-        Ok(Spot { project, path, offset: word.start, name: source.text()[word].to_owned(), declared: None })
+        let word = word.unwrap_or(offset..offset);
+        let is_in_lead =
+            names::is_lead_in(&text[line.start..word.end]) && text[word.end..].starts_with([' ', '\t', '(']);
+        if (is_in_lead || text[line.start..offset].trim().is_empty() && word.is_empty())
+            && let Some(spot) = self.visit(&project, &path, |visit| visit.declared_after(&path, word.end..line.end))?
+        {
+            let (file, name) = (self.folder.name(&path), inline(&spot.name));
+            self.note(format!("No name is at {file}:{position}, so this is about `{name}`, which that line declares."));
+            return Ok(spot);
+        }
+        Ok(Spot { project, path, offset: word.start, name: text[word].to_owned(), declared: None })
     }
 
     fn on_line(&self, spelling: &Spelling, file: &Path, line: u32) -> Outcome<Vec<Spot>> {
@@ -87,14 +101,16 @@ impl Inquiry<'_> {
             };
             let declared = visit.declared_in(&file, &[], |name| name == spelling.name)?;
             let declared = declared.into_iter().map(|declared| (file.clone(), declared)).filter(is_here).collect();
-            let declared = visit.best_fits(spelling, declared);
+            let declared = visit.best_fits(spelling, declared)?;
             // A variable's value may well spell another of the same name: `self.total = total`.
             let is_decisive = |spot: &Spot| spot.declared.as_ref().is_some_and(|declared| !declared.is_value());
             if declared.iter().any(is_decisive) || (!declared.is_empty() && !spelling.qualifiers.is_empty()) {
                 return Ok(declared);
             }
             let offsets = occurrences(&source.text()[range.clone()], &spelling.name).map(|at| range.start + at);
-            let used = visit.used_at(spelling, offsets.map(|offset| (&*file, offset)), true)?;
+            let (written, bare): (Vec<_>, Vec<_>) = offsets.partition(|&at| spelling.is_written_at(source.text(), at));
+            let offsets = if written.is_empty() { bare } else { written };
+            let used = visit.used_at(spelling, offsets.into_iter().map(|offset| (&*file, offset)), true)?;
             Ok(if used.is_empty() { declared } else { used })
         })?;
         if spots.is_empty() {
@@ -108,7 +124,7 @@ impl Inquiry<'_> {
         let source = self.source(&file)?;
         let spots = self.visit(&project, &file, |visit| {
             let declared = visit.declared_in(&file, &[], |name| name == spelling.name)?;
-            let declared = visit.best_fits(spelling, declared.into_iter().map(|one| (file.clone(), one)).collect());
+            let declared = visit.best_fits(spelling, declared.into_iter().map(|one| (file.clone(), one)).collect())?;
             if !declared.is_empty() {
                 return Ok(declared);
             }
@@ -123,7 +139,7 @@ impl Inquiry<'_> {
         self.visit_each(&projects, |visit, files| {
             let declared = visit.declarations(&spelling.name, files, |name| name == spelling.name)?;
             namesakes.extend_from_slice(&declared);
-            spots.extend(visit.best_fits(spelling, declared));
+            spots.extend(visit.best_fits(spelling, declared)?);
             Ok(())
         })?;
         if spots.is_empty() {
@@ -151,31 +167,37 @@ impl Visit<'_> {
         Spot { project: self.project.clone(), path: path.to_owned(), offset, name: name.to_owned(), declared }
     }
 
+    /// The first declaration that is named in `rest` of a line. A column that falls just short of it can mean no other.
+    fn declared_after(&self, file: &Path, rest: Range<usize>) -> Outcome<Option<Spot>> {
+        let (outline, source) = (self.outline(file)?, self.inquiry.source(file)?);
+        let first =
+            outline.symbols.iter().find(|symbol| rest.contains(&symbol.at) && !symbol.is_group && !symbol.is_local);
+        let is_meant =
+            |first: &&Declared| first.is_callable() || names::is_lead_in(&source.text()[rest.start..first.at]);
+        Ok(first.filter(is_meant).map(|first| self.spot(file, first.at, &first.name, Some(first.clone()))))
+    }
+
     /// The declarations that answer best to the spelling, less those that only go with another of them.
-    fn best_fits(&self, spelling: &Spelling, declared: Vec<(PathBuf, Declared)>) -> Vec<Spot> {
+    fn best_fits(&self, spelling: &Spelling, declared: Vec<(PathBuf, Declared)>) -> Outcome<Vec<Spot>> {
         let modules = |file| if spelling.qualifiers.is_empty() { Vec::new() } else { self.inquiry.modules(file) };
         let fits: Vec<_> = declared.iter().map(|(file, declared)| spelling.fit(declared, &modules(file))).collect();
         let best = fits.iter().flatten().min().copied();
         let best = declared.iter().zip(fits).filter(|(_, fit)| fit.is_some() && *fit == best);
         let best: Vec<_> = best.map(|(one, _)| one).collect();
-        let has_body = |(file, declared): &(PathBuf, Declared)| {
-            self.inquiry.source(file).is_ok_and(|source| source.text()[declared.extent.clone()].ends_with('}'))
-        };
-        let is_lesser = |one: &(PathBuf, Declared)| {
-            let (file, declared) = one;
+        let is_lesser = |(file, declared): &(PathBuf, Declared)| {
             let is_constructor = declared.is_callable() && declared.scope.last() == Some(&declared.name);
-            let is_prototype = known_language(file) == Some("c") && !has_body(one);
-            best.iter().any(|other| {
-                (is_constructor && other.1.as_scope() == declared.scope)
-                    || (is_prototype && other.1.scope == declared.scope && has_body(other) && self.is_one(one, other))
-            })
+            if declared.is_shorthand() && best.iter().any(|(_, other)| !other.is_shorthand()) {
+                return Ok(self.definitions(file, declared.at)?.iter().any(|site| !site.is_at(file, declared.at)));
+            }
+            Outcome::Ok(is_constructor && best.iter().any(|(_, other)| other.as_scope() == declared.scope))
         };
-        let kept = best.iter().filter(|one| !is_lesser(one));
-        kept.map(|(file, declared)| self.spot(file, declared.at, &declared.name, Some(declared.clone()))).collect()
-    }
-
-    fn is_one(&self, (file, declared): &(PathBuf, Declared), (other_file, other): &(PathBuf, Declared)) -> bool {
-        self.definitions(file, declared.at).is_ok_and(|sites| sites.iter().any(|site| site.is_at(other_file, other.at)))
+        let mut spots = Vec::new();
+        for one @ (file, declared) in best.iter().copied() {
+            if !is_lesser(one)? {
+                spots.push(self.spot(file, declared.at, &declared.name, Some(declared.clone())));
+            }
+        }
+        Ok(spots)
     }
 
     /// One use for each symbol that these mean. A comment or a string means none. Where the caller `is_pointing` at
@@ -229,7 +251,7 @@ impl Visit<'_> {
             a.declared
                 .as_ref()
                 .zip(b.declared.as_ref())
-                .is_some_and(|(a, b)| (&a.scope, &a.interface) == (&b.scope, &b.interface))
+                .is_some_and(|(a, b)| (a.scope.last(), &a.interface) == (b.scope.last(), &b.interface))
         };
         if spots.len() > limits::PAGE_ITEMS {
             return Ok(spots.to_vec());

@@ -58,11 +58,15 @@ impl Visit<'_> {
 
     /// A server that lacks a feature must not seem to have found nothing.
     pub(super) fn require(&self, provider: &str, feature: &str) -> Result<()> {
-        if self.offers(provider) {
+        if self.offers(provider) && (provider != "codeActionProvider" || self.session.known.has_fixes) {
             return Ok(());
         }
-        let way_out =
-            if provider == "referencesProvider" { "search the text" } else { "use references, or read the code" };
+        let way_out = match provider {
+            "implementationProvider" | "callHierarchyProvider" | "renameProvider" => "use references",
+            "codeActionProvider" => "make the edit yourself",
+            "hoverProvider" => "use definition, with context",
+            _ => "search the text",
+        };
         Err(Error::new(
             ErrorKind::Unsupported,
             format!("{} does not offer {feature}: {way_out}", self.link.server.name),

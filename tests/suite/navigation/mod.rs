@@ -1,4 +1,9 @@
 //! Targets, and every tool but `diagnostics`.
 
+mod edits;
 mod every_tool;
+mod files;
+mod lists;
+mod projects;
 mod shop;
+mod targets;

@@ -11,7 +11,7 @@ use std::time::Duration;
 use std::{env, fs};
 
 pub(crate) use lnk_bench::{Language, Server};
-use lnk_code_core::{Options, Position, ServerPool, ServerSpec, Target, Workspace};
+use lnk_code_core::{Options, Position, ServerPool, ServerPoolBuilder, ServerSpec, Target, Workspace};
 use tempfile::TempDir;
 
 pub(crate) use self::fixture::unindent;
@@ -96,11 +96,15 @@ impl Project {
 
     /// A workspace with servers of its own.
     pub(crate) fn open(&self, folder: &Path) -> Workspace {
+        self.pool().build().unwrap().workspace(folder).unwrap()
+    }
+
+    pub(crate) fn pool(&self) -> ServerPoolBuilder {
         let is_ours = |spec: &ServerSpec| spec.language() == self.server.language().name();
         let spec = ServerSpec::built_in().into_iter().find(is_ours).unwrap();
         let hosts: serde_json::Value = serde_json::from_str(&self.server.spec(false)).unwrap();
         let command: Vec<String> = serde_json::from_value(hosts[spec.language()]["command"].clone()).unwrap();
-        ServerPool::builder().servers([spec.command(command)]).build().unwrap().workspace(folder).unwrap()
+        ServerPool::builder().servers([spec.command(command)])
     }
 
     pub(crate) fn read(&self, path: impl AsRef<Path>) -> String {

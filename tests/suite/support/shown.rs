@@ -4,6 +4,7 @@ use std::fmt::Debug;
 use std::path::Path;
 
 use lnk_code_core::{Answer, Page, Place, Position, Result, Scope};
+use similar::TextDiff;
 
 use super::{MARK, Project, options, unindent};
 
@@ -19,14 +20,15 @@ pub(crate) fn confirmed<T: Debug>(answer: Result<Answer<T>>) -> T {
 #[track_caller]
 pub(crate) fn check(actual: &str, expected: &str) {
     let expected = unindent(expected);
-    assert!(actual == expected, "\n--- expected\n{expected}\n--- found\n{actual}\n");
+    let difference = || TextDiff::from_lines(format!("{expected}\n"), format!("{actual}\n")).unified_diff().to_string();
+    assert!(actual == expected, "- expected, + found:\n{}", difference());
 }
 
 impl Project {
-    /// `path: the line with a ‸mark`, or only the file's name if it is outside the project.
+    /// `path: the line with a ‸mark`, or only the file's stem if it is outside the project.
     pub(crate) fn marked(&self, path: &Path, position: Position) -> String {
         if path.is_absolute() {
-            return format!("outside: {}", path.file_name().unwrap().display());
+            return format!("outside: {}", path.file_stem().unwrap().display());
         }
         let text = self.read(path);
         let line = text.trim_start_matches('\u{feff}').lines().nth(position.line() as usize - 1).unwrap_or_default();
