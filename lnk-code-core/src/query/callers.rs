@@ -23,7 +23,7 @@ pub(crate) fn ask(inquiry: &Inquiry<'_>, target: &Target) -> Outcome<Page<Place>
     let spot = inquiry.resolve(target)?;
     inquiry.visit(&spot.project, &spot.path, |visit| {
         visit.require("callHierarchyProvider", "callers")?;
-        visit.cover_uses(&spot)?;
+        visit.cover_linked_uses(&spot)?;
         let prepared = unless_refused(visit.ask_at(method::PREPARE_CALLS, &spot.path, spot.offset, json!({})))?;
         let mut level = items(&prepared.unwrap_or_default()).to_vec();
         if level.is_empty() {
@@ -41,12 +41,6 @@ pub(crate) fn ask(inquiry: &Inquiry<'_>, target: &Target) -> Outcome<Page<Place>
                 let (calls, callers) = incoming(visit, callee, depth)?;
                 sites.extend(calls);
                 next.extend(callers.into_iter().filter(|caller| seen.insert(identity(caller))));
-            }
-            if depth == 1 {
-                visit.report_unlinked(
-                    &spot.name,
-                    &sites.iter().map(|site| &*site.path).chain([&*spot.path]).collect(),
-                )?;
             }
             if seen.len() > limits::CALLERS && depth < inquiry.options.depth {
                 inquiry.gap(Gap::new(format!(

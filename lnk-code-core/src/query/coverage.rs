@@ -1,6 +1,6 @@
 //! Makes a server search every file that spells a name, and names the ones that it cannot.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::mentions::Needle;
@@ -11,10 +11,10 @@ use crate::answer::Gap;
 use crate::call::Outcome;
 use crate::dialect::Cover;
 use crate::files::worktree_of;
-use crate::language::file_name;
+use crate::language::extension;
 use crate::limits;
 use crate::sync::lock;
-use crate::text::{inline, occurrences};
+use crate::text::inline;
 
 /// The files that were not searched, by the phrase that says why.
 pub(super) type Unsearched = BTreeMap<&'static str, Vec<PathBuf>>;
@@ -79,47 +79,18 @@ impl Visit<'_> {
         self.own_up_to_blind_spot()
     }
 
-    /// A package that imports its sibling's build output is loaded, yet the server links none of its uses to the source.
-    pub(super) fn report_unlinked(&self, name: &str, with_results: &HashSet<&Path>) -> Outcome<()> {
-        let mentions = self.inquiry.mentions(self.project, &Needle::Name(name.to_owned()))?;
-        let mut packages = BTreeMap::<PathBuf, Vec<&PathBuf>>::new();
-        for file in mentions.iter() {
-            if let Cover::WhileOpen(anchor) = self.cover_of(file)? {
-                packages.entry(anchor).or_default().push(file);
-            }
-        }
-        let mut unlinked = Vec::new();
-        for files in packages.values().filter(|files| !files.iter().any(|file| with_results.contains(file.as_path()))) {
-            for &file in files {
-                let Ok(source) = self.inquiry.source(file) else { continue };
-                let Some(first) = occurrences(source.text(), name).next() else { continue };
-                let is_built = |site: &Site| {
-                    site.offset.is_some()
-                        && file_name(&site.path).contains(".d.")
-                        && !site.path.iter().any(|part| part == "node_modules")
-                };
-                let is_unresolved = |site: &Site| {
-                    let line = source.lines.line(site.position.line()).unwrap_or_default();
-                    site.path == *file && line.trim_start().starts_with("import")
-                };
-                if self.definitions(file, first)?.iter().any(|site| is_built(site) || is_unresolved(site)) {
-                    unlinked.push(file.clone());
-                }
-            }
-        }
-        let why =
-            "its import leads to built declarations, or nowhere: add a project reference or `paths` to the source";
-        self.report(name, Unsearched::from([(why, unlinked)]));
-        Ok(())
-    }
-
-    fn cover_of(&self, file: &Path) -> Outcome<Cover> {
+    pub(super) fn cover_of(&self, file: &Path) -> Outcome<Cover> {
         if let Some(known) = lock(&self.session.covers).get(file) {
             return Ok(known.clone());
         }
         let synced = self.session.synced();
         let cover = match self.session.dialect.cover(self.link, file) {
             Err(crate::call::Stop::Failed(error)) if error.kind() == crate::ErrorKind::File => Cover::No(UNREADABLE),
+            // A server passes over these with no word, unless it searches only what it was given.
+            Ok(Cover::Yes) if self.inquiry.source(file).is_err() => Cover::No(UNREADABLE),
+            Ok(Cover::Yes) if extension(file).contains(char::is_uppercase) && !self.session.known.indexes_on_open => {
+                Cover::No("its extension is in upper case: rename it")
+            }
             other => other?,
         };
         let mut covers = lock(&self.session.covers);
@@ -142,7 +113,7 @@ impl Visit<'_> {
     }
 
     /// Whether the target is declared inside a function, so that no other file can mean it.
-    fn is_local(&self, spot: &Spot) -> Outcome<bool> {
+    pub(super) fn is_local(&self, spot: &Spot) -> Outcome<bool> {
         let definitions = self.definitions(&spot.path, spot.offset)?;
         let outline = self.outline(&spot.path)?;
         let is_in_function =

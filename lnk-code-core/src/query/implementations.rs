@@ -14,7 +14,7 @@ pub(crate) fn ask(inquiry: &Inquiry<'_>, target: &Target) -> Outcome<Page<Place>
     let spot = inquiry.resolve(target)?;
     inquiry.visit(&spot.project, &spot.path, |visit| {
         visit.require("implementationProvider", "implementations")?;
-        visit.cover_uses(&spot)?;
+        visit.cover_linked_uses(&spot)?;
         let own = match spot.declared {
             Some(_) => vec![inquiry.site_at(&spot.path, spot.offset)?],
             None => visit.definitions(&spot.path, spot.offset)?,

@@ -24,6 +24,7 @@ mod sites;
 mod spelling;
 mod survey;
 mod target;
+mod unlinked;
 mod view;
 mod visit;
 

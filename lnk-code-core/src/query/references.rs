@@ -28,7 +28,7 @@ impl Visit<'_> {
         if sites.is_empty() {
             self.require_symbol(spot)?;
         }
-        self.report_unlinked(&spot.name, &sites.iter().map(|site| &*site.path).collect())?;
+        self.report_unlinked(spot, &sites)?;
         Ok(sites)
     }
 }

@@ -14,10 +14,11 @@ use super::visit::Visit;
 use crate::answer::Gap;
 use crate::call::Outcome;
 use crate::error::Error;
-use crate::files::Project;
+use crate::files::{Project, worktree_of};
 use crate::limits;
 use crate::position::Position;
 use crate::question::{Aim, Target};
+use crate::sync::lock;
 use crate::text::{inline, occurrences, word_at};
 
 /// How many uses of a name that the project does not declare are looked up, to see whether all mean one symbol.
@@ -134,7 +135,14 @@ impl Inquiry<'_> {
     }
 
     fn in_projects(&self, spelling: &Spelling, is_wanted: impl Fn(&Project) -> bool) -> Outcome<Vec<Spot>> {
-        let projects = self.projects_that_mention(&Needle::Name(spelling.name.clone()), &is_wanted)?;
+        let mut projects = self.projects_that_mention(&Needle::Name(spelling.name.clone()), &is_wanted)?;
+        // A git worktree inside the folder is a copy of it, which would make every name ambiguous.
+        let is_main = |project: &Project| worktree_of(&lock(&self.workspace.tree), &project.root) == self.folder.root();
+        let main = projects.iter().filter(|(project, _)| is_main(project)).count();
+        if (1..projects.len()).contains(&main) {
+            projects.retain(|(project, _)| is_main(project));
+            self.note("Other git worktrees were not searched: to ask about one, give a file in it.".to_owned());
+        }
         let (mut spots, mut namesakes) = (Vec::new(), Vec::new());
         self.visit_each(&projects, |visit, files| {
             let declared = visit.declarations(&spelling.name, files, |name| name == spelling.name)?;

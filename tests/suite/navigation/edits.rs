@@ -69,11 +69,12 @@ fn a_rename_reaches_through_imports_and_re_exports(server: Server) {
         "#
     );
     // Aimed at a use, the server would only give the import another local name.
-    let patch = confirmed(project.workspace().rename(&project.at("b.ts", "= ‸twice()"), "double", &options()));
+    let answer = project.workspace().rename(&project.at("b.ts", "= ‸twice()"), "double", &options()).unwrap();
+    assert!(answer.notes()[0].starts_with("A re-export keeps `twice`"));
+    let patch = confirmed(Ok(answer));
     project.apply(&patch.diff);
     assert_eq!(project.read("a.ts"), "export function double() { return 2; }\n", "{}", patch.diff);
     assert_eq!(project.errors(), "", "{}", patch.diff);
-    println!("{}", patch.diff);
 }
 
 on_servers!(a_bad_rename_is_refused_with_the_cause: ty, pyright);

@@ -30,7 +30,7 @@ fn references_cross_the_crates_of_a_workspace(server: Server) {
     let project = project!(server, &fixture);
     let twice = Target::symbol("shop_base::sums::twice");
     assert_eq!(confirmed(project.workspace().references(&twice, &options())).total, 10);
-    assert_eq!(project.workspace().servers(&options()).unwrap().len(), 1);
+    assert_eq!(project.workspace().servers(&options()).unwrap().parts().1.len(), 1);
 
     // The module's file moves with its name.
     let patch = confirmed(project.workspace().rename(&Target::symbol("sums"), "totals", &options()));

@@ -1,0 +1,113 @@
+//! A TypeScript package that imports its sibling's build output is loaded, yet the server links none of its uses to
+//! the sibling's source. This finds such files, so that they are a gap.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::coverage::Unsearched;
+use super::mentions::Needle;
+use super::sites::Site;
+use super::target::Spot;
+use super::visit::Visit;
+use crate::call::Outcome;
+use crate::dialect::Cover;
+use crate::language::{file_name, known_language};
+use crate::text::occurrences;
+
+/// How many of a file's mentions are looked up.
+const PROBES: usize = 8;
+
+impl Visit<'_> {
+    /// For a question whose own results do not say which files the server links to the target.
+    pub(super) fn cover_linked_uses(&self, spot: &Spot) -> Outcome<()> {
+        if is_typescript(spot) && self.offers("referencesProvider") {
+            self.references(spot).map(drop)
+        } else {
+            self.cover_uses(spot)
+        }
+    }
+
+    /// `found` are all the references that the server knows.
+    pub(super) fn report_unlinked(&self, spot: &Spot, found: &[Site]) -> Outcome<()> {
+        if !is_typescript(spot) || spot.name.is_empty() || found.is_empty() {
+            return Ok(());
+        }
+        let package_of = |file: &Path| {
+            Outcome::Ok(match self.cover_of(file)? {
+                Cover::WhileOpen(anchor) => Some(anchor),
+                Cover::Yes | Cover::No(_) => None,
+            })
+        };
+        let with_results: HashSet<&Path> = found.iter().map(|site| &*site.path).collect();
+        let mentions = self.inquiry.mentions(self.project, &Needle::Name(spot.name.clone()))?;
+        let (linked, silent): (Vec<_>, Vec<_>) =
+            mentions.iter().partition(|file| with_results.contains(file.as_path()));
+        let linked = linked.into_iter().map(|file| package_of(file)).collect::<Outcome<HashSet<_>>>()?;
+        let mut unlinked: Vec<PathBuf> = Vec::new();
+        for file in silent {
+            let package = package_of(file)?;
+            if package.is_some() && self.is_unlinked(file, &spot.name, found, !linked.contains(&package))? {
+                unlinked.push(file.clone());
+            }
+        }
+        if !unlinked.is_empty() && !self.is_local(spot)? {
+            let why =
+                "its import leads to built declarations, or nowhere: add a project reference or `paths` to the source";
+            self.report(&spot.name, Unsearched::from([(why, unlinked)]));
+        }
+        Ok(())
+    }
+
+    /// `is_apart` says that no file of its package has a reference.
+    fn is_unlinked(&self, file: &Path, name: &str, found: &[Site], is_apart: bool) -> Outcome<bool> {
+        let Ok(source) = self.inquiry.source(file) else { return Ok(false) };
+        let text = source.text();
+        let imports_a_package = text.lines().any(imports_a_package);
+        if !imports_a_package && !is_apart {
+            return Ok(false);
+        }
+        let line_before = |offset: usize| text[..offset].rsplit('\n').next().unwrap_or_default().trim_start();
+        for offset in occurrences(text, name).filter(|&offset| !is_comment(line_before(offset))).take(PROBES) {
+            let sites = self.definitions(file, offset)?;
+            let is_built = |site: &Site| {
+                site.offset.is_some()
+                    && site.path != file
+                    && file_name(&site.path).contains(".d.")
+                    && !site.path.iter().any(|part| part == "node_modules")
+            };
+            // A declaration map leads from the built file to the source, but not back.
+            let is_the_target =
+                |site: &Site| found.iter().any(|one| (&one.path, one.position) == (&site.path, site.position));
+            let is_unresolved =
+                |site: &Site| site.path == file && site.offset.is_some_and(|offset| is_in_import(&text[..offset]));
+            let is_untyped_member = sites.is_empty() && imports_a_package && text[..offset].ends_with('.');
+            if sites.iter().any(|site| is_built(site) || is_the_target(site) || (is_apart && is_unresolved(site)))
+                || (is_apart && is_untyped_member)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+fn is_typescript(spot: &Spot) -> bool {
+    known_language(&spot.path) == Some("typescript")
+}
+
+fn is_comment(line: &str) -> bool {
+    line.starts_with("//") || line.starts_with('*') || (line.starts_with("/*") && !line.contains("*/"))
+}
+
+/// Whether the line names a module by something other than a relative path.
+fn imports_a_package(line: &str) -> bool {
+    let names_one = |lead| {
+        line.split(lead).skip(1).any(|rest| rest.strip_prefix(['"', '\'']).is_some_and(|path| !path.starts_with('.')))
+    };
+    !is_comment(line.trim_start()) && ["from ", "require(", "import("].into_iter().any(names_one)
+}
+
+/// Whether the text ends among the names of an import, which may take several lines.
+fn is_in_import(before: &str) -> bool {
+    occurrences(before, "import").last().is_some_and(|start| !before[start..].contains(['"', '\'', ';', '(']))
+}
