@@ -10,8 +10,10 @@ use argh::FromArgs;
 use crate::many::registry::Registry;
 use crate::results::Results;
 use crate::server::Server;
+use crate::single::harnessed;
+use crate::spend::Dollars;
 use crate::text::one_line;
-use crate::{home, interrupt, many, report, single, subject};
+use crate::{harness, home, interrupt, many, report, single, subject};
 
 /// Measure what Link Code costs and whether it is right, beside its peers.
 #[derive(FromArgs)]
@@ -43,7 +45,7 @@ enum Command {
 #[derive(FromArgs)]
 #[argh(subcommand, name = "single")]
 struct Single {
-    /// start, edit, navigate, scale, targets or loop; repeatable (default: all)
+    /// start, edit, navigate, scale, targets, loop, install, message or real; repeatable (default: all but the last three)
     #[argh(option)]
     group: Vec<String>,
     /// rust, go, python, typescript, c or java; repeatable (default: all but java)
@@ -67,6 +69,24 @@ struct Single {
     /// empty the whole machine's file cache before each cold start (Linux, as root)
     #[argh(switch)]
     drop_caches: bool,
+    /// claude-code, codex or openclaw; repeatable (default: all). With no --group, it runs install and message
+    #[argh(option)]
+    harness: Vec<String>,
+    /// how a harness reaches the stand-in: provider (the default, which needs root) or local
+    #[argh(option)]
+    model_via: Option<String>,
+    /// send the prompts that message measures to Anthropic to be counted, with your ANTHROPIC_API_KEY
+    #[argh(switch)]
+    count_tokens: bool,
+    /// let the group real spend money, with your ANTHROPIC_API_KEY
+    #[argh(switch)]
+    spend: bool,
+    /// the most dollars that the group real may spend
+    #[argh(option)]
+    max_spend: Option<Dollars>,
+    /// the model of the group real (default: claude-sonnet-5-6)
+    #[argh(option)]
+    model: Option<String>,
     /// the folder of the lnk-link-code to measure (default: beside the bench, then PATH)
     #[argh(option)]
     programs: Option<PathBuf>,
@@ -79,7 +99,7 @@ struct Single {
 #[derive(FromArgs)]
 #[argh(subcommand, name = "many")]
 struct Many {
-    /// what runs each agent (default: script)
+    /// what runs each agent: script, claude-code, codex or openclaw (default: script)
     #[argh(option, default = "String::from(\"script\")")]
     harness: String,
     /// the most agents at once (default: 8)
@@ -124,6 +144,7 @@ struct Agents {
 enum AgentsAction {
     Delete(Delete),
     Run(RunAgent),
+    Tap(Tap),
 }
 
 /// Stop an agent and remove its folder.
@@ -142,6 +163,18 @@ struct RunAgent {
     /// the agent's folder
     #[argh(positional)]
     folder: PathBuf,
+}
+
+/// Run an MCP server, and copy what it sends to a file. `single` runs this; you need not.
+#[derive(FromArgs)]
+#[argh(subcommand, name = "tap")]
+struct Tap {
+    /// the file
+    #[argh(positional)]
+    file: PathBuf,
+    /// the server's command
+    #[argh(positional)]
+    command: Vec<String>,
 }
 
 /// Print a stored run again (default: the newest), or compare two.
@@ -175,8 +208,8 @@ fn run() -> Result<ExitCode> {
     };
     match arguments.command {
         _ if arguments.version => report::print(concat!("lnk-bench ", env!("CARGO_PKG_VERSION"), "\n"))?,
-        Some(Command::Single(single)) => return measure(|| single::run(single.options()?)),
-        Some(Command::Many(many)) => return measure(|| many::run(many.options()?)),
+        Some(Command::Single(single)) => return measure(single::run, single.options()?),
+        Some(Command::Many(many)) => return measure(many::run, many.options()?),
         Some(Command::Agents(agents)) => agents.run()?,
         Some(Command::Report(report)) => report.run()?,
         None => bail!("name a command: single, many, agents or report (see `lnk-bench --help`)"),
@@ -184,9 +217,9 @@ fn run() -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn measure(run: impl FnOnce() -> Result<Results>) -> Result<ExitCode> {
+fn measure<O>(run: fn(O) -> Result<Results>, options: O) -> Result<ExitCode> {
     interrupt::listen()?;
-    let results = run()?;
+    let results = run(options)?;
     let mut ours =
         results.cells.iter().filter(|cell| [subject::LINK_CODE, subject::FLOOR].contains(&cell.subject.as_str()));
     Ok(ExitCode::from(u8::from(ours.any(|cell| cell.wrong > 0 || cell.failed))))
@@ -195,7 +228,14 @@ fn measure(run: impl FnOnce() -> Result<Results>) -> Result<ExitCode> {
 impl Single {
     fn options(self) -> Result<single::Options> {
         let Single { quick, seed, drop_caches, programs, note, .. } = self;
-        let groups = choose("group", &self.group, single::GROUPS.iter(), |group| group.name)?;
+        let mut groups = choose("group", &self.group, single::GROUPS.iter(), |group| group.name)?;
+        if self.group.is_empty() {
+            let is_default = |name| match self.harness.is_empty() {
+                true => !harnessed::GROUPS.contains(&name),
+                false => [harnessed::INSTALL, harnessed::MESSAGE].contains(&name),
+            };
+            groups.retain(|group| is_default(group.name));
+        }
         let mut subjects = choose("subject", &self.subject, subject::ALL.iter().copied(), |subject| subject.name())?;
         if quick {
             let peer = subjects.iter().find(|subject| subject.is_peer() && !self.subject.is_empty());
@@ -204,10 +244,36 @@ impl Single {
             }
             subjects.retain(|subject| !subject.is_peer());
         }
-        let servers = servers(&self.language, &self.server, quick)?;
+        let mut servers = servers(&self.language, &self.server, quick)?;
         let edits = self.edits.unwrap_or(if quick { 15 } else { 50 });
         ensure!(edits > 0, "--edits must be 1 or more");
-        Ok(single::Options { groups, servers, subjects, quick, edits, seed, drop_caches, programs, note })
+        let names: Vec<_> = groups.iter().map(|group| group.name).collect();
+        let is_harnessed = |name| harnessed::GROUPS.contains(name);
+        ensure!(
+            self.harness.is_empty() || names.iter().any(is_harnessed),
+            "--harness is for the groups install, message and real: add one with --group, or leave it out"
+        );
+        // A prompt hardly depends on the server, and every peer runs on this one.
+        let for_harnesses =
+            if self.language.is_empty() && self.server.is_empty() { vec![Server::Gopls] } else { servers.clone() };
+        if names.iter().all(is_harnessed) {
+            servers.retain(|server| names.contains(&harnessed::MESSAGE) && for_harnesses.contains(server));
+        }
+        let harnesses = choose("harness", &self.harness, harness::ALL.iter().copied(), |harness| harness.name())?;
+        let Single { model_via, count_tokens, spend, max_spend, model, .. } = self;
+        let request = harnessed::Request {
+            groups: &names,
+            quick,
+            harnesses,
+            servers: for_harnesses,
+            model_via,
+            count_tokens,
+            spend,
+            max_spend,
+            model,
+        };
+        let harnessed = request.settle()?;
+        Ok(single::Options { groups, servers, subjects, quick, edits, seed, drop_caches, programs, note, harnessed })
     }
 }
 
@@ -222,15 +288,17 @@ impl Many {
                 _ => bail!("that server is not for that language: give only --server or --language"),
             },
         };
-        let harness = many::harness::named(&self.harness)?;
+        let harness = many::harness::Runner::named(&self.harness)?;
         Ok(many::Options { harness, server, agents, edits, seed, prefix, keep, programs, note })
     }
 }
 
 impl Agents {
     fn run(self) -> Result<()> {
-        if let Some(AgentsAction::Run(RunAgent { folder })) = &self.action {
-            return many::service::serve(folder);
+        match &self.action {
+            Some(AgentsAction::Run(RunAgent { folder })) => return many::service::serve(folder),
+            Some(AgentsAction::Tap(Tap { file, command })) => return harness::told::tap(file, command),
+            _ => {}
         }
         let mut agents = Registry::users()?.agents()?;
         agents.extend(Registry::within(&home::location()?).agents()?);

@@ -10,14 +10,15 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 
 use crate::home::{self, Home};
-use crate::interrupt;
 use crate::server::Server;
 use crate::text::last_words;
+use crate::{install, interrupt};
 
 pub(crate) const LINK_CODE: &str = "lnk-link-code";
 
 /// What servers, checkers and installers run, besides the servers' own programs.
-const HELPERS: &[&str] = &["bwrap", "cargo", "git", "go", "java", "node", "npm", "pyright", "python3", "tar"];
+const HELPERS: &[&str] =
+    &["bwrap", "cargo", "git", "go", "java", "micromamba", "node", "npm", "openssl", "pyright", "python3", "tar"];
 
 /// Set for every child: nothing that is measured may download, or report on its use.
 const OFFLINE: &[(&str, &str)] = &[
@@ -35,6 +36,8 @@ pub(crate) struct Environment {
     path: Vec<PathBuf>,
     link_code: Option<PathBuf>,
     folders_made: AtomicUsize,
+    /// The bench's own proxy, while installs go through it.
+    install_proxy: Option<String>,
 }
 
 impl Environment {
@@ -73,7 +76,7 @@ impl Environment {
                 find_in(beside.as_slice(), LINK_CODE).or_else(|| find_in(&path, LINK_CODE))
             }
         };
-        Ok(Environment { home: None, path, link_code, folders_made: AtomicUsize::new(0) })
+        Ok(Environment { home: None, path, link_code, folders_made: AtomicUsize::new(0), install_proxy: None })
     }
 
     pub(crate) fn find(&self, program: &str) -> Result<PathBuf> {
@@ -107,6 +110,7 @@ impl Environment {
         /// How the user's network is reached, and no more than that.
         const NETWORK: &[&str] = &[
             "CARGO_HTTP_CAINFO",
+            "CURL_CA_BUNDLE",
             "HTTPS_PROXY",
             "HTTP_PROXY",
             "NODE_EXTRA_CA_CERTS",
@@ -122,13 +126,21 @@ impl Environment {
             command.env_remove(name);
         }
         command.envs(env::vars_os().filter(|(name, _)| NETWORK.iter().any(|known| name.eq_ignore_ascii_case(known))));
+        command.envs(self.install_proxy.iter().flat_map(|proxy| install::proxy_variables(proxy, "")));
         command
+    }
+
+    pub(crate) fn install_through(&mut self, proxy: Option<String>) {
+        self.install_proxy = proxy;
+    }
+
+    pub(crate) fn home(&self) -> Result<&Path> {
+        self.home.as_deref().context("this needs a home of the bench's own: pass --programs")
     }
 
     /// A folder of this name in the bench's home, made if it is missing.
     pub(crate) fn folder(&self, name: &str) -> Result<PathBuf> {
-        let home = self.home.as_ref().context("this needs a home of the bench's own: pass --programs")?;
-        let folder = home::work(home).join(name);
+        let folder = home::work(self.home()?).join(name);
         fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
         Ok(folder)
     }
@@ -162,7 +174,7 @@ impl Environment {
         Ok(first_line(&output(self.command(program).arg("--version"))?))
     }
 
-    fn search_path(&self) -> OsString {
+    pub(crate) fn search_path(&self) -> OsString {
         // The folders came from a PATH, so they can be joined into one again.
         env::join_paths(&self.path).unwrap_or_default()
     }
@@ -205,7 +217,7 @@ fn first_line(text: &str) -> String {
     text.lines().next().unwrap_or_default().trim().to_owned()
 }
 
-fn users_path() -> Vec<PathBuf> {
+pub(crate) fn users_path() -> Vec<PathBuf> {
     env::split_paths(&env::var_os("PATH").unwrap_or_default()).filter(|folder| folder.is_absolute()).collect()
 }
 

@@ -1,6 +1,7 @@
 //! Installs pinned packages into the bench's home, through each registry's ordinary client.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::Result;
 
@@ -17,10 +18,21 @@ pub(crate) fn pip(environment: &Environment, folder: &Path, arguments: &[&str]) 
 
 /// Installs one npm package under `folder`, without running its scripts, and returns the package's own folder.
 pub(crate) fn npm(environment: &Environment, folder: &Path, name: &str, version: &str) -> Result<PathBuf> {
+    output(&mut npm_command(environment, folder, name, version)?)?;
+    Ok(folder.join("node_modules").join(name))
+}
+
+pub(crate) fn npm_command(environment: &Environment, folder: &Path, name: &str, version: &str) -> Result<Command> {
     let mut npm = environment.online(environment.find("npm")?);
     npm.args(["install", "--no-audit", "--no-fund", "--no-update-notifier", "--ignore-scripts", "--prefix"]);
-    output(npm.arg(folder).arg(format!("{name}@{version}")))?;
-    Ok(folder.join("node_modules").join(name))
+    npm.arg(folder).arg(format!("{name}@{version}"));
+    Ok(npm)
+}
+
+/// Sends a program through a proxy, for all but the host `except`. Programs differ in which case they read.
+pub(crate) fn proxy_variables<'a>(proxy: &'a str, except: &'a str) -> impl Iterator<Item = (String, &'a str)> {
+    let variables = [("HTTPS_PROXY", proxy), ("HTTP_PROXY", proxy), ("NO_PROXY", except)];
+    variables.into_iter().flat_map(|(name, value)| [(name.into(), value), (name.to_lowercase(), value)])
 }
 
 /// Unpacks a published crate under `folder`, and returns the crate's own folder.

@@ -36,6 +36,8 @@ mod cli;
 #[cfg(feature = "cli")]
 mod environment;
 #[cfg(feature = "cli")]
+mod harness;
+#[cfg(feature = "cli")]
 mod home;
 #[cfg(feature = "cli")]
 mod install;
@@ -46,6 +48,8 @@ mod machine;
 #[cfg(feature = "cli")]
 mod many;
 #[cfg(feature = "cli")]
+mod network;
+#[cfg(feature = "cli")]
 mod report;
 #[cfg(feature = "cli")]
 mod results;
@@ -53,6 +57,10 @@ mod results;
 mod run;
 #[cfg(feature = "cli")]
 mod single;
+#[cfg(feature = "cli")]
+mod spend;
+#[cfg(feature = "cli")]
+mod stand_in;
 #[cfg(feature = "cli")]
 mod subject;
 

@@ -35,6 +35,31 @@ pub(crate) struct Results {
     pub(crate) caches_dropped: bool,
     pub(crate) interrupted: bool,
     pub(crate) cells: Vec<Cell>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) hosts: Vec<Host>,
+    /// Whether real harnesses, if any ran, had a network namespace that held only loopback.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) harnesses_sealed: Option<bool>,
+    /// The file beside this one that holds every prompt that a harness sent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) prompt_log: Option<String>,
+}
+
+/// A host that an install or a run asked the bench's proxy for.
+#[derive(Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub(crate) struct Host {
+    pub(crate) by: String,
+    pub(crate) host: String,
+    pub(crate) outcome: String,
+    pub(crate) times: usize,
+}
+
+impl Host {
+    pub(crate) const REACHED: &str = "reached";
+    pub(crate) const UNREACHABLE: &str = "unreachable";
+    pub(crate) const REFUSED: &str = "refused";
+    pub(crate) const PLAYED: &str = "played by the stand-in";
 }
 
 #[derive(Debug, Default, Deserialize, Serialize)]
@@ -119,6 +144,19 @@ impl Results {
         let is_alike =
             |other: &&Cell| (&other.group, &other.case, &other.subject) == (&cell.group, &cell.case, &cell.subject);
         self.cells.iter().filter(is_alike).all(|other| other.wrong == 0 && !other.failed)
+    }
+
+    pub(crate) fn add_hosts(&mut self, hosts: impl IntoIterator<Item = Host>) {
+        for new in hosts {
+            match self
+                .hosts
+                .iter_mut()
+                .find(|old| (&old.by, &old.host, &old.outcome) == (&new.by, &new.host, &new.outcome))
+            {
+                Some(old) => old.times += new.times,
+                None => self.hosts.push(new),
+            }
+        }
     }
 
     pub(crate) fn cell(&mut self, metric: Metric, case: &str, subject: &str) -> &mut Cell {

@@ -1,52 +1,53 @@
-//! What runs an agent. A new harness is one implementation and one row of [`ALL`].
+//! What runs an agent: a scripted MCP client with no model, or one of the real harnesses.
+
+use std::process::Command;
 
 use anyhow::{Context, Result};
 
+use super::real::{self, Seat};
 use crate::edit_loop::Question;
-use crate::environment::Environment;
 use crate::findings::Findings;
+use crate::harness::{self, Harness};
 use crate::mcp::McpClient;
 use crate::subject::Site;
 
-pub(crate) const ALL: &[&dyn Harness] = &[&Script];
-
-pub(crate) trait Harness: Sync {
-    fn name(&self) -> &'static str;
-
-    /// Makes it ready to run, and returns its version. The bench calls this once, before any agent starts.
-    fn install(&self, environment: &Environment) -> Result<String>;
-
-    /// Starts it inside an agent's process. `tool` is the command that runs the agent's own Link Code.
-    fn start(&self, tool: std::process::Command, site: &Site) -> Result<Box<dyn Conversation>>;
+#[derive(Clone, Copy)]
+pub(crate) enum Runner {
+    Script,
+    Real(&'static dyn Harness),
 }
 
 /// A running harness.
-pub(crate) trait Conversation {
+pub(super) trait Conversation {
     /// Has the harness ask Link Code this question, and returns what it was told.
     fn ask(&mut self, question: Question) -> Result<Findings>;
 }
 
-pub(crate) fn named(name: &str) -> Result<&'static dyn Harness> {
-    ALL.iter().copied().find(|harness| harness.name() == name).with_context(|| {
-        let names: Vec<_> = ALL.iter().map(|harness| harness.name()).collect();
-        format!("no harness is named {name:?}: choose from {}", names.join(", "))
-    })
-}
-
-/// A scripted MCP client, with no model.
-struct Script;
-
-impl Harness for Script {
-    fn name(&self) -> &'static str {
-        "script"
+impl Runner {
+    pub(super) fn all() -> impl Iterator<Item = Runner> {
+        std::iter::once(Runner::Script).chain(harness::ALL.iter().map(|&harness| Runner::Real(harness)))
     }
 
-    fn install(&self, _: &Environment) -> Result<String> {
-        Ok(env!("CARGO_PKG_VERSION").into())
+    pub(crate) fn named(name: &str) -> Result<Runner> {
+        Runner::all().find(|runner| runner.name() == name).with_context(|| {
+            let names: Vec<_> = Runner::all().map(Runner::name).collect();
+            format!("no harness is named {name:?}: choose from {}", names.join(", "))
+        })
     }
 
-    fn start(&self, mut tool: std::process::Command, _: &Site) -> Result<Box<dyn Conversation>> {
-        Ok(Box::new(McpClient::spawn(&mut tool)?))
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Runner::Script => "script",
+            Runner::Real(harness) => harness.name(),
+        }
+    }
+
+    /// Starts it inside an agent's process. `tool` is the command that runs the agent's own Link Code.
+    pub(super) fn start(self, seat: Option<Seat>, mut tool: Command, site: &Site) -> Result<Box<dyn Conversation>> {
+        match self {
+            Runner::Script => Ok(Box::new(McpClient::spawn(&mut tool)?)),
+            Runner::Real(harness) => real::start(harness, seat.context("the record names no model")?, &tool, site),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! `lnk-bench many`: more and more agents at once, each with its own Link Code and its own project.
 
 pub(crate) mod harness;
+mod real;
 pub(crate) mod registry;
 pub(crate) mod service;
 
@@ -8,7 +9,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
-use self::harness::Harness;
+use self::harness::Runner;
+use self::real::{Installed, Stage};
 use self::registry::{Record, Registry};
 use self::service::Service;
 use crate::environment::Environment;
@@ -24,7 +26,7 @@ const LATENCY: Metric = Metric::new("many", "random edit to answer, all agents a
 const MEMORY: Metric = Metric::new("many", "memory of each agent, with its tool and server", "MB");
 
 pub(crate) struct Options {
-    pub(crate) harness: &'static dyn Harness,
+    pub(crate) harness: Runner,
     pub(crate) server: Server,
     /// The most agents at once.
     pub(crate) agents: usize,
@@ -47,13 +49,24 @@ pub(crate) fn run(mut options: Options) -> Result<Results> {
     let versions = [
         (LINK_CODE, environment.version_of(environment.link_code()?)?),
         (options.server.name(), environment.server_version(options.server)?),
-        (options.harness.name(), options.harness.install(&environment)?),
     ];
+    let stage = match options.harness {
+        Runner::Script => None,
+        Runner::Real(harness) => Some(Stage::set(harness)?),
+    };
+    // A harness is installed in the bench's home even where its agents live in the user's.
+    let borrowed_home = (stage.is_some() && home.is_none()).then(Home::claim).transpose()?;
     let mut run = Run::begin("many", options.note.take(), &environment)?;
     run.results.versions.extend(versions.map(|(name, version)| (name.to_owned(), version)));
 
-    let mut fleet = Fleet { options: &options, environment, registry, services: Vec::new() };
-    let outcome = sizes(options.agents).try_for_each(|size| fleet.measure(&mut run, size));
+    let mut fleet = Fleet { options: &options, environment, registry, real: None, services: Vec::new() };
+    let outcome = match stage.as_ref().zip(home.as_ref().or(borrowed_home.as_ref())) {
+        Some((stage, benchs)) => fleet.grow_real(&mut run, stage, benchs),
+        None => {
+            run.results.versions.insert(options.harness.name().into(), env!("CARGO_PKG_VERSION").into());
+            fleet.grow(&mut run)
+        }
+    };
     if options.keep && !interrupt::happened() {
         home.into_iter().for_each(Home::keep);
         return run.finish(outcome);
@@ -74,8 +87,8 @@ fn refuse_namesakes(registry: &Registry, prefix: &str) -> Result<()> {
         "{prefix:?} cannot begin an agent's name: give --prefix a letter or digit, then up to 63 of those, - and _"
     );
     let is_ours = |name: &String| {
-        let number = |harness: &&dyn Harness| name.strip_prefix(&format!("{prefix}-{}-", harness.name()));
-        harness::ALL.iter().filter_map(number).any(|number| number.parse::<usize>().is_ok())
+        let number = |harness: Runner| name.strip_prefix(&format!("{prefix}-{}-", harness.name()));
+        Runner::all().filter_map(number).any(|number| number.parse::<usize>().is_ok())
     };
     let namesakes: Vec<_> = registry.agents()?.into_iter().map(|agent| agent.name).filter(is_ours).collect();
     if !namesakes.is_empty() {
@@ -91,10 +104,23 @@ struct Fleet<'a> {
     options: &'a Options,
     environment: Environment,
     registry: Registry,
+    real: Option<(&'a Stage, Installed)>,
     services: Vec<Service>,
 }
 
-impl Fleet<'_> {
+impl<'a> Fleet<'a> {
+    fn grow(&mut self, run: &mut Run) -> Result<()> {
+        sizes(self.options.agents).try_for_each(|size| self.measure(run, size))
+    }
+
+    fn grow_real(&mut self, run: &mut Run, stage: &'a Stage, home: &Home) -> Result<()> {
+        run.announce(&format!("many: installing {}", self.options.harness.name()))?;
+        self.real = Some((stage, stage.install(home, self.options.programs.is_some(), &mut run.results)?));
+        let outcome = stage.enclosure.inside(|| self.grow(run));
+        stage.record(&mut run.results);
+        outcome
+    }
+
     fn measure(&mut self, run: &mut Run, size: usize) -> Result<()> {
         let Options { harness, server, edits, .. } = *self.options;
         let case = format!("{}, {}, {size} at once", harness.name(), server.name());
@@ -123,16 +149,21 @@ impl Fleet<'_> {
 
     fn add(&mut self, run: &str) -> Result<&mut Service> {
         let (Options { harness, server, seed, prefix, .. }, index) = (self.options, self.services.len());
+        let name = format!("{prefix}-{}-{}", harness.name(), index + 1);
         let record = Record {
             harness: harness.name().into(),
             server: server.name().into(),
             run: run.into(),
             link_code: self.environment.link_code()?.into(),
             seed: seed.wrapping_add(index as u64),
+            seat: self.real.as_ref().map(|(stage, installed)| stage.seat(installed, &name)).transpose()?,
         };
-        let agent = self.registry.create(format!("{prefix}-{}-{}", harness.name(), index + 1), &record)?;
+        let agent = self.registry.create(name, &record)?;
         let folder = agent.folder.clone();
-        let service = Service::spawn(agent, &self.environment).inspect_err(|_| drop(crate::home::remove(&folder)))?;
+        let shared = self.real.iter().try_for_each(|(_, installed)| installed.share_with(&folder));
+        let service = shared
+            .and_then(|()| Service::spawn(agent, &self.environment))
+            .inspect_err(|_| drop(crate::home::remove(&folder)))?;
         self.services.push(service);
         Ok(&mut self.services[index])
     }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::real::Seat;
 use crate::home;
 use crate::machine::{self, Processes};
 
@@ -33,6 +34,9 @@ pub(crate) struct Record {
     /// The build of Link Code that it runs.
     pub(crate) link_code: PathBuf,
     pub(crate) seed: u64,
+    /// For a real harness.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) seat: Option<Seat>,
 }
 
 impl Registry {

@@ -9,7 +9,7 @@ use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 
 use anyhow::{Context, Result, anyhow};
 
-use super::harness::{self, Conversation};
+use super::harness::{Conversation, Runner};
 use super::registry::Agent;
 use crate::edit_loop::Stepper;
 use crate::environment::Environment;
@@ -75,7 +75,7 @@ pub(crate) fn serve(folder: &Path) -> Result<()> {
     let mut project = Project::generate(folder.join("project"), server.language(), MODULES)?;
     let site = Site { server, root: project.root().to_owned(), scratch: folder.to_owned() };
     let tool = LinkCode { quiet: false }.prepare(&Environment::users(record.link_code.parent())?, &site)?;
-    let mut conversation = harness::named(&record.harness)?.start(tool, &site)?;
+    let mut conversation = Runner::named(&record.harness)?.start(record.seat, tool, &site)?;
     let mut stepper = Stepper::new(record.seed);
     for order in std::io::stdin().lines().map_while(Result::ok) {
         let report = work(order.parse()?, &mut stepper, &mut project, conversation.as_mut())?;

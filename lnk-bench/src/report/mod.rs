@@ -40,7 +40,9 @@ pub(crate) fn text(results: &Results) -> String {
         }
         text += &format!("\n{}: {}\n{}", one_line(&cells[0].group, 80), one_line(&title(cells[0]), 200), table.text());
     }
-    for (heading, table) in [("Goals", goals::table(results)), ("Not measured", problems(results))] {
+    for (heading, table) in
+        [("Goals", goals::table(results)), ("Not measured", problems(results)), ("Hosts", hosts(results))]
+    {
         if !table.is_empty() {
             text += &format!("\n{heading}\n{}", table.text());
         }
@@ -109,6 +111,13 @@ fn facts(results: &Results, audience: Audience) -> Table {
             if results.caches_dropped { "the machine's file cache was dropped before each" } else { not_cold },
         ]);
     }
+    if let Some(sealed) = results.harnesses_sealed {
+        let open = "told to use the bench's proxy, and not held to it: a network namespace needs Linux and root";
+        table.row(["harnesses", if sealed { "in a network namespace that held only loopback" } else { open }]);
+    }
+    if let Some(log) = results.prompt_log.as_ref().filter(|_| audience == Audience::Owner) {
+        table.row(["prompts", &format!("{log} holds every prompt that a harness sent: read it before you publish it")]);
+    }
     if results.interrupted {
         table.row(["cut short", "this run did not finish"]);
     }
@@ -123,6 +132,12 @@ fn problems(results: &Results) -> Table {
         Some([cell.group.clone(), cell.case.clone(), cell.subject.clone(), why])
     };
     distinct(results.cells.iter().filter_map(row)).into_iter().for_each(|row| table.row(row));
+    table
+}
+
+fn hosts(results: &Results) -> Table {
+    let mut table = Table::new(["asked for while", "host", "outcome", "times"]);
+    results.hosts.iter().for_each(|host| table.row([&host.by, &host.host, &host.outcome, &host.times.to_string()]));
     table
 }
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::table::{Table, number};
-use super::{by_metric, distinct, facts, goals, plot, problems, title};
+use super::{by_metric, distinct, facts, goals, hosts, plot, problems, title};
 use crate::results::{Cell, Results};
 use crate::text::markdown;
 
@@ -21,7 +21,7 @@ group and case. Compare within one run only.
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Audience {
-    /// Whoever made the run: the page names the machine, and quotes answers that were not right.
+    /// Whoever made the run: the page names the machine and the hosts, and quotes answers that were not right.
     Owner,
     Public,
 }
@@ -46,6 +46,7 @@ pub(crate) fn write(file: &Path, runs: &[Results], audience: Audience) -> Result
         }
         page += &section("Not measured", &problems(results));
         if audience == Audience::Owner {
+            page += &section("Hosts", &hosts(results));
             page += &section("Answers that were not right", &examples(results));
         }
     }

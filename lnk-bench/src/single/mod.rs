@@ -1,12 +1,17 @@
 //! `lnk-bench single`: one agent's use. A new group is one file and one row of [`GROUPS`].
 
+mod aside;
 mod checker;
 pub(crate) mod crowd;
 mod declarations;
 pub(crate) mod edit;
 mod edit_loop;
+pub(crate) mod harnessed;
+mod install;
+mod message;
 mod navigate;
 mod published;
+mod real;
 mod rig;
 pub(crate) mod scale;
 pub(crate) mod start;
@@ -17,7 +22,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 
-use crate::environment::Environment;
+use crate::environment::{self, Environment};
 use crate::home::Home;
 use crate::machine::FileCache;
 use crate::results::{Cell, Metric, Results};
@@ -40,6 +45,9 @@ pub(crate) const GROUPS: &[Group] = &[
     Group { name: "scale", measure: scale::measure },
     Group { name: "targets", measure: targets::measure },
     Group { name: "loop", measure: edit_loop::measure },
+    Group { name: harnessed::INSTALL, measure: install::measure },
+    Group { name: harnessed::MESSAGE, measure: message::measure },
+    Group { name: harnessed::REAL, measure: real::measure },
 ];
 
 pub(crate) struct Options {
@@ -53,6 +61,7 @@ pub(crate) struct Options {
     pub(crate) drop_caches: bool,
     pub(crate) programs: Option<PathBuf>,
     pub(crate) note: Option<String>,
+    pub(crate) harnessed: harnessed::Options,
 }
 
 /// What a group works with.
@@ -62,13 +71,14 @@ pub(crate) struct Bench {
     environment: Environment,
     run: Run,
     file_cache: Option<FileCache>,
-    /// For each subject whose install was tried, why it failed.
+    /// For each subject or harness whose install was tried, why it failed.
     installs: HashMap<&'static str, Option<String>>,
 }
 
 pub(crate) fn run(mut options: Options) -> Result<Results> {
     let file_cache = options.drop_caches.then(FileCache::open).transpose()?;
     let home = Home::claim()?;
+    aside::put_back(environment::LINK_CODE);
     let environment = Environment::isolated(&home, options.programs.as_deref())?;
     let mut run = Run::begin("single", options.note.take(), &environment)?;
     run.results.caches_dropped = file_cache.is_some();
