@@ -38,6 +38,9 @@ fn a_build_script_reaches_no_file_and_no_listener_and_diagnostics_still_come() {
     );
     user.write("build.rs", script);
 
+    // Cargo looks for a workspace above the project, and fails on a manifest that it sees but cannot read.
+    user.write("~/Cargo.toml", "workspace.exclude = ['project']");
+
     for back_end in back_ends() {
         // Each back end must run the script anew.
         user.run("cache clear").exits(0);
@@ -92,6 +95,22 @@ fn a_sibling_path_dependency_is_a_gap_until_it_is_granted() {
     user.run("diagnostics").exits(2).says("sibling");
     user.configure("deadline = '10m'\nread = ['~/sibling']");
     assert_eq!(errors(&user.run("diagnostics --json").data()), ["src/lib.rs:1"]);
+}
+
+#[test]
+fn a_dependency_that_is_fetched_between_two_calls_is_seen() {
+    let Some(mut user) = user() else { return };
+    user.set("CARGO_HOME", user.path("~/.cargo"));
+    user.write_all("//- ~/dep/Cargo.toml\npackage = { name = 'dep', edition = '2021' }\n//- ~/dep/src/lib.rs");
+    user.shell(
+        r#"printf '[dependencies]\ndep.git = "file://%s"\n' ~/dep >> Cargo.toml
+           cd ~/dep; git init -q; git add .; git -c user.name=a -c user.email=a@example.org commit -qm a"#,
+    );
+    let client = user.mcp("");
+    let answer = client.call("diagnostics", json!({})).unwrap();
+    assert!(answer.data["complete"] == false && answer.text.contains("`dep`"), "{}", answer.text);
+    user.shell("cargo fetch");
+    assert_eq!(errors(&client.call("diagnostics", json!({})).unwrap().data), ["src/lib.rs:1"]);
 }
 
 #[test]

@@ -41,6 +41,7 @@ pub(crate) struct Server {
     install: Option<String>,
     marks: Vec<String>,
     needs: Option<discovery::Need>,
+    pub(crate) runs_interpreter: bool,
     pub(crate) arguments: Vec<String>,
     pub(crate) options: Map<String, Value>,
 }
@@ -52,6 +53,7 @@ pub(crate) struct Toolchain {
     pub(crate) programs: Vec<String>,
     pub(crate) installed: Vec<String>,
     pub(crate) read: Vec<String>,
+    pub(crate) above: Vec<String>,
     pub(crate) links: BTreeMap<String, String>,
     pub(crate) pass: Vec<String>,
     defaults: BTreeMap<String, String>,

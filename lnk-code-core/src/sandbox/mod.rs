@@ -10,6 +10,7 @@ mod launcher;
 mod plan;
 mod policy;
 mod process;
+mod python;
 mod reaper;
 mod script;
 

@@ -11,6 +11,7 @@ use super::Sandbox;
 use super::cache::Cache;
 use super::cargo::{self, LockFile};
 use super::policy::Policy;
+use super::python;
 use crate::catalog::{Search, programs};
 use crate::error::Result;
 
@@ -55,7 +56,12 @@ impl Plan {
             cache.link(name, target.as_deref().filter(|target| target.exists()))?;
         }
 
-        let path = allow_programs(&mut policy, search, program);
+        let above = search.files.root().ancestors().skip(1);
+        let manifests = above.flat_map(|folder| toolchain.above.iter().map(|name| folder.join(name)));
+        policy.sought = manifests.filter(|file| file.is_file() && !file.is_symlink()).collect();
+
+        let environment = python::environment(search);
+        let path = allow_programs(&mut policy, search, program, environment.as_deref());
         policy.set("PATH", path);
         policy.set("LANG", "C.UTF-8");
         let passed = toolchain.pass.iter().map(|name| (name, variables.get(name)));
@@ -68,8 +74,11 @@ impl Plan {
         policy.set("HOME", cache.folder("home")?);
         policy.set("XDG_CACHE_HOME", cache.folder("home/.cache")?);
         policy.set("TMPDIR", cache.scratch());
-        if let Some(environment) = search.environment() {
+        if let Some(environment) = &environment {
             policy.set("VIRTUAL_ENV", environment);
+            if server.is_some_and(|server| server.runs_interpreter) {
+                python::check_interpreter(&policy, search, environment)?;
+            }
         }
         let lock_file = search.uses("cargo").then(|| cargo::prepare(&mut policy, search, &cache)).transpose()?;
 
@@ -82,19 +91,20 @@ impl Plan {
 }
 
 /// Allows the server and the programs that it runs, and gives a `PATH` that finds them.
-fn allow_programs(policy: &mut Policy, search: &Search, server: &Path) -> OsString {
+fn allow_programs(policy: &mut Policy, search: &Search, server: &Path, environment: Option<&Path>) -> OsString {
     let toolchain = &search.language.toolchain;
     let helpers = toolchain.programs.iter().filter_map(|name| programs::find(name, &search.folders, search.root));
-    let programs: Vec<PathBuf> = (helpers.chain([server.to_owned()]))
-        .flat_map(|program| policy.allow_program(&program, &toolchain.installed, &search.folders))
-        .collect();
+    let programs: Vec<PathBuf> =
+        (helpers.chain(environment.map(|folder| folder.join("bin/python"))).chain([server.to_owned()]))
+            .flat_map(|program| policy.allow_program(&program, &toolchain.installed, &search.folders))
+            .collect();
 
     // Under Landlock a program that is not allowed is still seen, and would hide a later one that is.
     let is_useful = |folder: &&PathBuf| {
         programs.iter().any(|program| program.parent() == Some(folder))
             || folder.canonicalize().is_ok_and(|real| policy.can_read(&real))
     };
-    let environment = search.environment().map(|environment| environment.join("bin"));
+    let environment = environment.map(|environment| environment.join("bin"));
     let system = ["/usr/bin", "/bin"].map(PathBuf::from);
     let folders = environment.iter().chain(search.folders.iter().filter(is_useful)).chain(&system);
     env::join_paths(folders.filter(|folder| env::join_paths([folder]).is_ok())).unwrap_or_default()

@@ -51,6 +51,8 @@ pub(super) struct Policy {
     pub(super) root: PathBuf,
     /// Files above the project that hold a secret. A program will look for them, and fail if it sees one that it cannot read.
     pub(super) withheld: Vec<PathBuf>,
+    /// Manifests above the project, which a program insists on reading if it sees them. Granted where they cannot be hidden.
+    pub(super) sought: Vec<PathBuf>,
     /// Every path that was asked for, present or not.
     pub(super) asked: BTreeSet<PathBuf>,
     files: Option<PathBuf>,
@@ -124,29 +126,43 @@ impl Policy {
         self.files.as_ref().is_some_and(|files| real.starts_with(files))
     }
 
+    /// The first thing on the way to `path` that a confined process would not find, if there is one.
+    pub(super) fn first_hidden(&self, path: &Path) -> Option<PathBuf> {
+        let (real, links) = resolve(path)?;
+        let links = links.into_iter().map(|(link, _)| link).filter(|link| !self.links.contains_key(link));
+        [real].into_iter().chain(links).find(|step| !self.can_read(step))
+    }
+
     /// Resolves `path` and notes the links on the way. A link inside the project is never followed.
     fn trace(&mut self, path: &Path) -> Option<PathBuf> {
-        let (mut real, mut rest, mut links) = (PathBuf::from("/"), path.to_owned(), Vec::new());
-        while let Some(first) = rest.components().next() {
-            let mut after: PathBuf = rest.components().skip(1).collect();
-            match first {
-                Component::ParentDir => drop(real.pop()),
-                Component::CurDir => {}
-                _ => real.push(first),
-            }
-            if let Ok(target) = fs::read_link(&real) {
-                if self.is_in_project(&real) || links.len() == MAX_LINKS {
-                    return None;
-                }
-                after = target.join(after);
-                links.push((real.clone(), target));
-                real.pop();
-            }
-            rest = after;
-        }
+        let (real, links) =
+            resolve(path).filter(|(_, links)| !links.iter().any(|(link, _)| self.is_in_project(link)))?;
         self.links.extend(links);
         Some(real)
     }
+}
+
+/// The real path, which need not exist, and each link on the way with what it holds. `None` for a loop.
+fn resolve(path: &Path) -> Option<(PathBuf, Vec<(PathBuf, PathBuf)>)> {
+    let (mut real, mut rest, mut links) = (PathBuf::from("/"), path.to_owned(), Vec::new());
+    while let Some(first) = rest.components().next() {
+        let mut after: PathBuf = rest.components().skip(1).collect();
+        match first {
+            Component::ParentDir => drop(real.pop()),
+            Component::CurDir => {}
+            _ => real.push(first),
+        }
+        if let Ok(target) = fs::read_link(&real) {
+            if links.len() == MAX_LINKS {
+                return None;
+            }
+            after = target.join(after);
+            links.push((real.clone(), target));
+            real.pop();
+        }
+        rest = after;
+    }
+    Some((real, links))
 }
 
 /// Whether the real path is the home folder, or above it.
@@ -156,7 +172,7 @@ pub(super) fn holds_home(real: &Path) -> bool {
 }
 
 /// The folder that the program's `bin` is in.
-fn prefix(program: &Path) -> Option<&Path> {
+pub(super) fn prefix(program: &Path) -> Option<&Path> {
     program.parent().filter(|folder| folder.ends_with("bin"))?.parent()
 }
 

@@ -68,7 +68,7 @@ fn rules(policy: &Policy) -> Result<Option<OwnedFd>, RulesetError> {
         .handle_access(all)?
         .scope(Scope::from_all(NEWEST))?
         .create()?
-        .add_rules(path_beneath_rules(&policy.read, read))?
+        .add_rules(path_beneath_rules(policy.read.iter().chain(&policy.sought), read))?
         .add_rules(path_beneath_rules(KERNEL_FOLDERS, read))?
         .add_rules(path_beneath_rules(&policy.write, all))?
         .add_rules(path_beneath_rules(DEVICES, AccessFs::ReadFile | AccessFs::WriteFile))?;
