@@ -15,6 +15,7 @@ use crate::call::{Outcome, Stop, unless_refused};
 use crate::files::Project;
 use crate::lsp::method;
 use crate::lsp::types::{Location, items, string};
+use crate::text::word_at;
 
 impl Inquiry<'_> {
     /// Visits each project with its files. One of several that cannot be searched leaves a gap.
@@ -70,7 +71,9 @@ impl Visit<'_> {
         let mut found = Vec::new();
         for file in files {
             let hits = hits_by_file.get(file).map_or(&[][..], Vec::as_slice);
-            found.extend(self.declared_in(file, hits, &is_wanted)?.into_iter().map(|one| (file.clone(), one)));
+            if !hits.is_empty() || self.may_declare(file, query, &is_wanted) {
+                found.extend(self.declared_in(file, hits, &is_wanted)?.into_iter().map(|one| (file.clone(), one)));
+            }
         }
         // An outline needs only the file's syntax, so most files that are in no build have one.
         for files in unsearched.values_mut() {
@@ -109,6 +112,22 @@ impl Visit<'_> {
             }
         }
         Ok(own)
+    }
+
+    /// Most files that spell a name only use it, and need no outline.
+    fn may_declare(&self, file: &Path, query: &str, is_wanted: impl Fn(&str) -> bool) -> bool {
+        let Ok(source) = self.inquiry.source(file) else { return false };
+        let text = source.text();
+        let lower = text.to_ascii_lowercase();
+        let words =
+            memchr::memmem::find_iter(lower.as_bytes(), &query.to_ascii_lowercase().into_bytes()).collect::<Vec<_>>();
+        !query.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+            || words.into_iter().filter_map(|start| word_at(text, start)).any(|word| {
+                // A private name is spelled with its `#`.
+                let is_private = text[..word.start].ends_with('#');
+                (is_private || is_wanted(&text[word.clone()]))
+                    && names::may_declare(file, text, word.start, &text[word])
+            })
     }
 
     fn search(&self, query: &str) -> Outcome<Vec<Value>> {

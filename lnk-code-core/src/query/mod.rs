@@ -25,6 +25,7 @@ mod spelling;
 mod survey;
 mod target;
 mod unlinked;
+mod unseen;
 mod view;
 mod visit;
 

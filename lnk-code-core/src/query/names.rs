@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use crate::language::{extension, file_name};
+use crate::language::{extension, file_name, known_language};
 use crate::text::{is_name_char, occurrences};
 
 /// Splits `Parser<T>::new()`, `(*Cart).Total`, `pkg/path.Func` or `<Parser as Default>::default` into plain names.
@@ -53,6 +53,28 @@ pub(super) fn is_lead_in(lead: &str) -> bool {
         super trait type union unsafe var virtual void";
     let mut words = lead.split([' ', '\t', '(', ')']).filter(|word| !word.is_empty());
     words.all(|word| KEYWORDS.split(' ').any(|keyword| keyword == word))
+}
+
+/// Whether the offset seems to be in a comment or a string, judging by little more than its line.
+pub(super) fn is_prose(file: &Path, text: &str, offset: usize) -> bool {
+    let before = &text[..offset];
+    let line = before.rsplit('\n').next().unwrap_or_default().trim_start();
+    let is_quoted = line.replace("\\\"", "").replace("'\"'", "").matches('"').count() % 2 == 1;
+    if known_language(file) == Some("python") {
+        return is_quoted || line.starts_with('#') || line.contains(" # ") || before.matches("\"\"\"").count() % 2 == 1;
+    }
+    let is_in_block = (line.starts_with('*') || line.contains("/*")) && before.rfind("/*") > before.rfind("*/");
+    is_quoted || is_in_block || line.starts_with("//") || line.contains(" //")
+}
+
+/// Whether the name at `offset` may be declared there, as far as the text can tell.
+pub(super) fn may_declare(file: &Path, text: &str, offset: usize, name: &str) -> bool {
+    let before = &text[..offset];
+    let line = before.rsplit('\n').next().unwrap_or_default().trim_start();
+    let is_assigned = text[offset + name.len()..].trim_start().starts_with(['=', ':']);
+    let is_use = (before.ends_with('.') && !before.ends_with("..") && !is_assigned)
+        || ["//", "* ", "import ", "from ", "use "].iter().any(|start| line.starts_with(start));
+    !is_use || !matches!(known_language(file), Some("rust" | "go" | "python" | "typescript"))
 }
 
 /// The names by which a file's path qualifies what it declares.

@@ -29,6 +29,7 @@ impl Visit<'_> {
             self.require_symbol(spot)?;
         }
         self.report_unlinked(spot, &sites)?;
+        self.report_unseen(spot, &sites)?;
         Ok(sites)
     }
 }

@@ -38,7 +38,7 @@ pub(crate) fn ask(inquiry: &Inquiry<'_>, target: &Target, new_name: &str) -> Out
         visit.refuse_a_clash(&spot, new_name)?;
         if visit.offers("referencesProvider") {
             // A rename misses what a search for references misses.
-            visit.references(&spot)?;
+            visit.note_leftovers(&spot, &visit.references(&spot)?)?;
         } else {
             visit.cover_uses(&spot)?;
         }

@@ -55,6 +55,12 @@ impl Spelling {
         (names_owner && is_in_order).then_some(Fit::Shortened)
     }
 
+    /// Whether it is the qualified name of the module that has these names.
+    pub(super) fn names_module(&self, modules: &[String]) -> bool {
+        !self.qualifiers.is_empty()
+            && modules.split_last().is_some_and(|(last, outer)| *last == self.name && outer.ends_with(&self.qualifiers))
+    }
+
     /// Whether the qualifiers are written out before the name at `offset`, as far as any are.
     pub(super) fn is_written_at(&self, text: &str, offset: usize) -> bool {
         let is_in_path = |c: char| is_name_char(c) || matches!(c, '.' | ':');

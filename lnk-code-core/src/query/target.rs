@@ -9,7 +9,7 @@ use super::mentions::Needle;
 use super::names;
 use super::outline::Declared;
 use super::sites::Site;
-use super::spelling::Spelling;
+use super::spelling::{Fit, Spelling};
 use super::visit::Visit;
 use crate::answer::Gap;
 use crate::call::Outcome;
@@ -150,13 +150,33 @@ impl Inquiry<'_> {
             spots.extend(visit.best_fits(spelling, declared)?);
             Ok(())
         })?;
+        let fit = |spot: &Spot| spelling.fit(spot.declared.as_ref()?, &self.modules(&spot.path));
+        let is_module = |project: &Project| {
+            let is_named = |file: &&PathBuf| names::modules(file).last() == Some(&spelling.name);
+            let survey = self.workspace.survey(self.folder.root());
+            let mut files = survey.projects.get(project).into_iter().flatten().filter(is_named);
+            files.any(|file| spelling.names_module(&self.modules(file)))
+        };
+        let is_module = !spelling.qualifiers.is_empty() && projects.iter().any(|(project, _)| is_module(project));
+        // `store.cart` means that module, though `store.till.cart` might be shortened to it.
+        if !spelling.qualifiers.is_empty() && (is_module || spots.iter().any(|spot| fit(spot) == Some(Fit::Exact))) {
+            spots.retain(|spot| fit(spot) == Some(Fit::Exact));
+        }
         if spots.is_empty() {
-            // It may be a dependency's, an alias, or inherited.
+            // It may be a dependency's, an alias, or a module.
             self.visit_each(&projects, |visit, files| {
                 let mut uses = Vec::new();
                 for (file, source) in files.iter().filter_map(|file| Some((file, self.source(file).ok()?))) {
                     let offsets = occurrences(source.text(), &spelling.name);
-                    let offsets = offsets.filter(|&offset| spelling.is_written_at(source.text(), offset));
+                    let is_imported = |offset| {
+                        is_module
+                            && source
+                                .lines
+                                .line(source.lines.position_at(offset).line())
+                                .is_some_and(|line| line.contains("import "))
+                    };
+                    let offsets =
+                        offsets.filter(|&offset| spelling.is_written_at(source.text(), offset) || is_imported(offset));
                     uses.extend(offsets.map(|offset| (&**file, offset)));
                 }
                 spots.extend(visit.used_at(spelling, uses.into_iter(), false)?);
@@ -217,22 +237,22 @@ impl Visit<'_> {
         is_pointing: bool,
     ) -> Outcome<Vec<Spot>> {
         let (mut spots, mut meant) = (Vec::new(), HashSet::new());
-        for (file, offset) in uses.by_ref().take(PROBES) {
-            if !self.offers("definitionProvider") {
-                spots.push(self.spot(file, offset, &spelling.name, None));
-                continue;
-            }
-            let sites = self.definitions(file, offset)?;
-            let mut fits = spelling.is_written_at(self.inquiry.source(file)?.text(), offset);
-            for site in &sites {
-                fits = fits || self.answers_to(spelling, site)?.unwrap_or(is_pointing);
-            }
-            let places: Vec<_> = sites.into_iter().map(|site| (site.path, site.position)).collect();
-            if fits && !places.is_empty() {
-                if !places.iter().any(|place| meant.contains(place)) {
-                    spots.push(self.spot(file, offset, &spelling.name, None));
+        let probed: Vec<_> = uses.by_ref().take(PROBES).collect();
+        for in_one_file in probed.chunk_by(|a, b| a.0 == b.0) {
+            let file = in_one_file[0].0;
+            let probe = |&(_, offset): &(&Path, usize)| Ok((offset, self.definitions(file, offset)?));
+            let probed: Vec<_> = self.with_document(file, || in_one_file.iter().map(probe).collect())?;
+            for (offset, sites) in probed {
+                let mut fits = spelling.is_written_at(self.inquiry.source(file)?.text(), offset);
+                for site in &sites {
+                    fits = fits || self.answers_to(spelling, site)?.unwrap_or(is_pointing);
                 }
-                meant.extend(places);
+                let places: Vec<_> = sites.into_iter().map(|site| (site.path, site.position)).collect();
+                let is_new = !places.is_empty() && !places.iter().any(|place| meant.contains(place));
+                if fits && (is_new || !self.offers("definitionProvider")) {
+                    spots.push(self.spot(file, offset, &spelling.name, None));
+                    meant.extend(places);
+                }
             }
         }
         if uses.next().is_some() {
@@ -249,8 +269,9 @@ impl Visit<'_> {
     fn answers_to(&self, spelling: &Spelling, site: &Site) -> Outcome<Option<bool>> {
         let Some(offset) = site.offset else { return Ok(None) };
         let outline = self.outline(&site.path)?;
-        let fits = |declared| spelling.fit(declared, &self.inquiry.modules(&site.path)).is_some();
-        Ok(outline.declared_at(offset).map(fits))
+        let modules = self.inquiry.modules(&site.path);
+        let fits = |declared| spelling.fit(declared, &modules).is_some();
+        Ok(outline.declared_at(offset).map(fits).or((offset == 0 && spelling.names_module(&modules)).then_some(true)))
     }
 
     /// One spot for each symbol. Overloads, or a getter and its setter, are one if the server leads from one to another.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::coverage::Unsearched;
 use super::mentions::Needle;
+use super::names;
 use super::sites::Site;
 use super::target::Spot;
 use super::visit::Visit;
@@ -20,7 +21,7 @@ const PROBES: usize = 8;
 impl Visit<'_> {
     /// For a question whose own results do not say which files the server links to the target.
     pub(super) fn cover_linked_uses(&self, spot: &Spot) -> Outcome<()> {
-        if is_typescript(spot) && self.offers("referencesProvider") {
+        if known_language(&spot.path) != Some("go") && self.offers("referencesProvider") {
             self.references(spot).map(drop)
         } else {
             self.cover_uses(spot)
@@ -66,8 +67,7 @@ impl Visit<'_> {
         if !imports_a_package && !is_apart {
             return Ok(false);
         }
-        let line_before = |offset: usize| text[..offset].rsplit('\n').next().unwrap_or_default().trim_start();
-        for offset in occurrences(text, name).filter(|&offset| !is_comment(line_before(offset))).take(PROBES) {
+        for offset in occurrences(text, name).filter(|&offset| !names::is_prose(file, text, offset)).take(PROBES) {
             let sites = self.definitions(file, offset)?;
             let is_built = |site: &Site| {
                 site.offset.is_some()
@@ -95,16 +95,12 @@ fn is_typescript(spot: &Spot) -> bool {
     known_language(&spot.path) == Some("typescript")
 }
 
-fn is_comment(line: &str) -> bool {
-    line.starts_with("//") || line.starts_with('*') || (line.starts_with("/*") && !line.contains("*/"))
-}
-
 /// Whether the line names a module by something other than a relative path.
 fn imports_a_package(line: &str) -> bool {
     let names_one = |lead| {
         line.split(lead).skip(1).any(|rest| rest.strip_prefix(['"', '\'']).is_some_and(|path| !path.starts_with('.')))
     };
-    !is_comment(line.trim_start()) && ["from ", "require(", "import("].into_iter().any(names_one)
+    !line.trim_start().starts_with(['*', '/']) && ["from ", "require(", "import("].into_iter().any(names_one)
 }
 
 /// Whether the text ends among the names of an import, which may take several lines.

@@ -2,7 +2,7 @@
 
 use lnk_code_core::{Answer, Page, Place, Target};
 
-use crate::support::{Project, Server, check, confirmed, options};
+use crate::support::{Language, Project, Server, check, confirmed, options};
 
 /// The marked places, and then each gap.
 #[track_caller]
@@ -158,4 +158,39 @@ fn a_file_that_the_configuration_leaves_out_is_searched_or_named(server: Server)
     check_references(&project, "twice", &format!("store/sums.py: def ‸twice(): ...\n{last}"));
     let definition = project.workspace().definition(&Target::symbol("test_it"), &options());
     project.check_places(definition, "tests/test_sums.py: def ‸test_it(): sums.twice()");
+}
+
+on_servers!(a_use_that_the_server_cannot_see_is_a_gap: rust_analyzer, pyright, ty, clangd);
+fn a_use_that_the_server_cannot_see_is_a_gap(server: Server) {
+    let (file, fixture) = match server.language() {
+        Language::Rust => (
+            "src/lib.rs",
+            "pub fn plain() {}\npub struct S;\nimpl S { pub fn gated(&self) {} }\npub fn expanded() {}\n\
+             #[cfg(feature = \"off\")]\npub fn f() {\n// Not plain.\nVec::plain();\nlet s = S; s.gated() }\n\
+             macro_rules! m { () => { expanded() } }\npub fn g() { m!(); plain() }",
+        ),
+        Language::Python => (
+            "a.py",
+            "import sys\ndef plain(): ...\nclass S:\n    def gated(self): ...\n\
+             if sys.platform == 'win32':\n    # Not plain.\n    s = S(); s.gated()\nplain()",
+        ),
+        _ => (
+            "a.c",
+            "void plain(void) {}\nvoid gated(void) {}\nvoid expanded(void) {}\n\
+             #ifdef OFF\n// Not plain.\nvoid f(void) {\ngated(); }\n#endif\n\
+             #define M() expanded()\nvoid g(void) { M(); plain(); }",
+        ),
+    };
+    let project = project!(server, &format!("//- {file}\n{fixture}"));
+    assert_eq!(confirmed(project.workspace().references(&Target::symbol("plain"), &options())).total, 2);
+    for name in ["gated", "expanded"].into_iter().filter(|name| fixture.contains(name)) {
+        let line = fixture[..fixture.rfind(name).unwrap()].split('\n').count() as u32;
+        let answer = project.workspace().references(&Target::symbol(name), &options()).unwrap();
+        let (completeness, places) = answer.parts();
+        let is_found = places.items.iter().any(|place| place.position.line() == line);
+        let is_named = completeness.gaps().iter().any(|gap| gap.message().ends_with(&format!("read {file}:{line}")));
+        assert!(is_found != is_named, "{answer:#?}");
+    }
+    let renamed = project.workspace().rename(&Target::symbol("plain"), "simple", &options()).unwrap();
+    assert!(renamed.notes()[0].starts_with("The diff leaves `plain` in comments"), "{renamed:#?}");
 }

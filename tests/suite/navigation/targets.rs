@@ -284,6 +284,8 @@ fn python(server: Server) {
 
         def total() -> int: return Cart(LIMIT).total
         read("")
+        //- store/till.py
+        cart = None
         "#
     );
     check_targets(
@@ -319,6 +321,8 @@ fn python(server: Server) {
           store/cart.py: def ‸pick(one: int) -> int: ...
           store/cart.py: def ‸pick(one: str) -> str: ...
           store/cart.py: def ‸pick(one): return one
+        store.cart
+          store/cart.py: ‸import json
         json.loads
           outside: __init__
         text in store/cart.py at json.loads

@@ -1,0 +1,219 @@
+//! A server finds no uses in code that its configuration turns off, nor in the body of a macro. This finds the
+//! mentions there that may mean the target, so that they are a gap.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::mentions::Needle;
+use super::names;
+use super::outline::{Declared, Outline};
+use super::sites::Site;
+use super::target::Spot;
+use super::visit::Visit;
+use crate::answer::Gap;
+use crate::call::Outcome;
+use crate::language::known_language;
+use crate::text::{inline, is_name_char, occurrences};
+
+/// How many mentions are named. The search for them ends there.
+const NAMED: usize = 5;
+/// How many mentions are looked up for a note, which claims no completeness.
+const PROBES: usize = 200;
+
+impl Visit<'_> {
+    /// `found` are all the references that the server knows.
+    pub(super) fn report_unseen(&self, spot: &Spot, found: &[Site]) -> Outcome<()> {
+        let Some(language @ ("rust" | "c" | "python")) = known_language(&spot.path) else { return Ok(()) };
+        let mut suspects = self.unmatched(spot, found, |text| has_hidden_code(language, text))?;
+        let mut target = None;
+        let mut unseen = Vec::new();
+        suspects.retain(|(file, offset)| {
+            self.inquiry.source(file).is_ok_and(|it| !names::is_prose(file, it.text(), *offset))
+        });
+        for (file, offset) in suspects {
+            let (source, outline) = (self.inquiry.source(&file)?, self.outline(&file)?);
+            if !may_be_hidden(language, source.text(), &outline, offset) {
+                continue;
+            }
+            let target = match &target {
+                Some(target) => target,
+                None => target.insert(self.declaration_among(found)?),
+            };
+            let may_mean = match target {
+                Some(target) if !target.is_local => may_mean(target, source.text(), &outline, offset),
+                // Nothing outside its own function can mean a local.
+                _ if self.is_local(spot)? => {
+                    let function = |offset| outline.within(offset).map(|function| function.at);
+                    file == spot.path && function(offset) == function(spot.offset)
+                }
+                _ => true,
+            };
+            if may_mean && self.is_unlinked_to_another(&file, offset, found)? {
+                unseen.push((file, offset));
+            }
+            if unseen.len() > NAMED {
+                break;
+            }
+        }
+        if !unseen.is_empty() {
+            self.inquiry.gap(Gap::new(format!(
+                "`{}` is also spelled in a macro's body, or in code that the build's configuration turns off, where {} \
+                 finds no uses: read {}",
+                inline(&spot.name),
+                self.link.server.name,
+                self.listed(&unseen)?
+            )));
+        }
+        Ok(())
+    }
+
+    /// Says where a rename leaves the old name with no symbol behind it.
+    pub(super) fn note_leftovers(&self, spot: &Spot, found: &[Site]) -> Outcome<()> {
+        if self.is_local(spot)? {
+            return Ok(());
+        }
+        let mut unmatched = self.unmatched(spot, found, |_| true)?;
+        // Code that is untyped matters more than prose.
+        unmatched.sort_by_cached_key(|(file, offset)| {
+            self.inquiry.source(file).is_ok_and(|it| names::is_prose(file, it.text(), *offset))
+        });
+        let mut left = Vec::new();
+        for (file, offset) in unmatched.into_iter().take(PROBES) {
+            if left.len() <= NAMED && self.is_unlinked_to_another(&file, offset, found)? {
+                left.push((file, offset));
+            }
+        }
+        if !left.is_empty() {
+            let (name, places) = (inline(&spot.name), self.listed(&left)?);
+            self.inquiry.note(format!("The diff leaves `{name}` in comments, strings or untyped code: see {places}."));
+        }
+        Ok(())
+    }
+
+    /// Where the name is spelled and no reference was found, in the files whose text is wanted.
+    fn unmatched(
+        &self,
+        spot: &Spot,
+        found: &[Site],
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Outcome<Vec<(PathBuf, usize)>> {
+        if found.is_empty() || spot.name.is_empty() || !self.offers("definitionProvider") {
+            return Ok(Vec::new());
+        }
+        let matched: HashSet<(&Path, usize)> =
+            found.iter().filter_map(|site| Some((&*site.path, site.offset?))).collect();
+        let mut unmatched = Vec::new();
+        for file in self.inquiry.mentions(self.project, &Needle::Name(spot.name.clone()))?.iter() {
+            let Some(source) = self.inquiry.source(file).ok().filter(|source| is_wanted(source.text())) else {
+                continue;
+            };
+            let is_excluded = self.inquiry.options.excludes(self.inquiry.folder.relative(file));
+            if is_excluded || matches!(self.cover_of(file)?, crate::dialect::Cover::No(_)) {
+                continue;
+            }
+            // A reference may start at the `r#` of a raw name, or the `#` of a private one.
+            let is_matched = |offset: usize| (0..3).any(|back| matched.contains(&(&**file, offset.wrapping_sub(back))));
+            let offsets = occurrences(source.text(), &spot.name).filter(|&offset| !is_matched(offset));
+            unmatched.extend(offsets.map(|offset| (file.clone(), offset)));
+        }
+        Ok(unmatched)
+    }
+
+    fn declaration_among(&self, found: &[Site]) -> Outcome<Option<Declared>> {
+        for site in found {
+            let Some(offset) = site.offset else { continue };
+            let outline = self.outline(&site.path)?;
+            if let Some(declared) = outline.declared_at(offset).filter(|declared| !declared.is_shorthand()) {
+                return Ok(Some(declared.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether the server knows no other symbol that this mention means. From dead code, some guess by the name.
+    fn is_unlinked_to_another(&self, file: &Path, offset: usize, found: &[Site]) -> Outcome<bool> {
+        let is_found = |site: &Site| found.iter().any(|one| (&one.path, one.position) == (&site.path, site.position));
+        let sites = self.definitions(file, offset)?;
+        let implements = self.outline(file)?.declared_at(offset).is_some_and(|declared| declared.interface.is_some());
+        Ok(sites.is_empty() || (!implements && sites.iter().any(is_found)))
+    }
+
+    fn listed(&self, mentions: &[(PathBuf, usize)]) -> Outcome<String> {
+        let mut lines = Vec::new();
+        for (file, offset) in mentions.iter().take(NAMED) {
+            let line = self.inquiry.source(file)?.lines.position_at(*offset).line();
+            lines.push(format!("{}:{line}", self.inquiry.folder.name(file)));
+        }
+        lines.dedup();
+        Ok(lines.join(", ") + if mentions.len() > NAMED { " and more" } else { "" })
+    }
+}
+
+const PYTHON_CONDITIONS: [&str; 4] = ["sys.platform", "sys.version_info", "os.name", "TYPE_CHECKING"];
+
+fn has_hidden_code(language: &str, text: &str) -> bool {
+    match language {
+        "rust" => has_condition(text) || text.contains("macro_rules!"),
+        "c" => text.contains("#if") || text.contains("#define") || text.contains("# if"),
+        _ => PYTHON_CONDITIONS.iter().any(|condition| text.contains(condition)),
+    }
+}
+
+/// rust-analyzer turns `test` on.
+fn has_condition(rust: &str) -> bool {
+    rust.split("[cfg(").skip(1).any(|rest| !rest.starts_with("test)"))
+}
+
+/// A cheap test that spares the server most questions. It errs toward yes.
+fn may_be_hidden(language: &str, text: &str, outline: &Outline, offset: usize) -> bool {
+    let before = &text[..offset];
+    match language {
+        "rust" => {
+            // Each item is searched from the end of the one before it, so that its attributes count and no other's.
+            let lead = |end: usize| {
+                let earlier = outline.symbols.iter().filter(|other| other.extent.end <= end && !other.is_local);
+                &text[earlier.map(|other| other.extent.end).max().unwrap_or(0)..end]
+            };
+            let around = outline.symbols.iter().filter(|item| item.extent.contains(&offset) && item.at < offset);
+            let mut leads = around.map(|item| lead(item.at)).chain([lead(offset)]);
+            before.contains("#![cfg(") || leads.any(|lead| has_condition(lead) || lead.contains("macro_rules!"))
+        }
+        "c" => {
+            let directives =
+                || before.lines().filter_map(|line| Some(line.trim_start().strip_prefix('#')?.trim_start()));
+            let count = |word| directives().filter(|directive| directive.starts_with(word)).count();
+            let is_continued = before.rsplit('\n').nth(1).is_some_and(|line| line.trim_end().ends_with('\\'));
+            let line = before.rsplit('\n').next().unwrap_or_default();
+            count("if") > count("endif") || is_continued || line.trim_start().starts_with('#')
+        }
+        _ => {
+            // The lines that open the blocks around it. An `else` leads on to its `if`.
+            let (mut reach, lines) = (usize::MAX, before.rsplit('\n').enumerate());
+            lines.filter(|(index, line)| *index == 0 || !line.trim().is_empty()).any(|(_, line)| {
+                let (code, indent) = (line.trim_start(), line.len() - line.trim_start().len());
+                let is_opener = indent < reach;
+                if is_opener {
+                    reach = indent + usize::from(code.starts_with("else") || code.starts_with("elif"));
+                }
+                is_opener && PYTHON_CONDITIONS.iter().any(|condition| code.contains(condition))
+            })
+        }
+    }
+}
+
+/// Whether the way that the name is written at `offset` allows that it means the target.
+fn may_mean(target: &Declared, text: &str, outline: &Outline, offset: usize) -> bool {
+    if let Some(twin) = outline.declared_at(offset) {
+        return twin.scope == target.scope
+            || twin.interface.as_ref().is_some_and(|it| names::split(it).last() == target.scope.last());
+    }
+    let before = &text[..offset];
+    let owner = before.strip_suffix("::").map(|path| &path[path.trim_end_matches(is_name_char).len()..]);
+    let is_foreign_type = |owner: &str| {
+        owner.starts_with(char::is_uppercase)
+            && owner.len() > 1
+            && owner != "Self"
+            && target.scope.last().is_none_or(|own| own != owner)
+    };
+    !owner.is_some_and(is_foreign_type)
+}
