@@ -111,6 +111,12 @@ impl Check<'_> {
         }
     }
 
+    /// For a file of another build, such as another system's. That is as the project wants it, until the file is edited.
+    pub(super) fn switched_off(&self, file: &Path, why: impl Into<String>) {
+        let is_edited = lock(self.tree).entry(file).is_none_or(|entry| entry.changed > 0);
+        if self.is_one_file || is_edited { self.skip(file, why) } else { self.leave_out(file) }
+    }
+
     pub(super) fn gap(&self, gap: Gap) {
         lock(self.report).gaps.push(gap);
     }

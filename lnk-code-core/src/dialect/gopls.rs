@@ -101,11 +101,15 @@ impl Dialect for Gopls {
             }
             if !check.is_one_file && is_passed_over(link.server, file) {
                 check.leave_out(file);
+            } else if extension(file) != "go" {
+                check.skip(file, "the go command reads only .go files: rename it, or exclude it");
             } else if self.is_built(link, file)? {
                 built.push(file.clone());
             } else {
-                check
-                    .skip(file, format!("{IN_NO_PACKAGE}: ask about it alone, or give gopls its tags in `buildFlags`"));
+                check.switched_off(
+                    file,
+                    format!("{IN_NO_PACKAGE}: ask about it alone, or give gopls its tags in `buildFlags`"),
+                );
             }
         }
         let uris: Vec<_> = built.iter().map(|file| uri::from_path(file)).collect();

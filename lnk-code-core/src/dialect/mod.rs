@@ -165,6 +165,11 @@ pub(crate) trait Dialect: Send + Sync {
         link.look(|_| ())
     }
 
+    /// Where a file really is, if the server knows it by a path that holds only in its sandbox.
+    fn real_path(&self, _: &Path) -> Option<PathBuf> {
+        None
+    }
+
     /// The query that finds every kind of symbol with this name.
     fn symbol_query(&self, name: &str) -> String {
         name.to_owned()

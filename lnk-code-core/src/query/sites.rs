@@ -35,6 +35,9 @@ impl Site {
 impl Visit<'_> {
     /// Sorted, with none twice, and none in a file that is gone.
     pub(super) fn sites(&self, mut locations: Vec<Location>) -> Vec<Site> {
+        for location in &mut locations {
+            self.session.dialect.real_path(&location.path).into_iter().for_each(|path| location.path = path);
+        }
         locations.sort_by(|a, b| (&a.path, a.span).cmp(&(&b.path, b.span)));
         let mut sites = Vec::new();
         for in_one_file in locations.chunk_by(|a, b| a.path == b.path) {

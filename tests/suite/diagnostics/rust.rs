@@ -136,3 +136,31 @@ fn ten_members_have_one_server_and_a_worktree_has_its_own() {
         ",
     );
 }
+
+#[test]
+fn a_module_of_another_build_is_a_note_until_it_is_edited() {
+    let project = project!(
+        SERVER,
+        r#"
+        //- src/lib.rs
+        #[cfg(windows)]
+        mod windows;
+        #[cfg(target_os = "none")]
+        #[path = "bare_metal.rs"]
+        mod os;
+        // mod forgotten;
+        //- src/windows/mod.rs
+        mod handles;
+        //- src/windows/handles.rs
+        //- src/bare_metal.rs
+        //- src/forgotten.rs
+        "#,
+    );
+    project.check_gap("", &["src/forgotten.rs was not checked", "no `mod`"]);
+    project.shell("rm src/forgotten.rs");
+    let answer = project.workspace().diagnostics(&Scope::all(), &options()).unwrap();
+    assert!(answer.completeness().is_confirmed() && answer.notes()[0].starts_with("3 files"), "{answer:#?}");
+    project.check_gap("src/bare_metal.rs", &["`cfg`"]);
+    project.write("src/windows/handles.rs", "const WRONG: u8 = true;");
+    project.check_gap("", &["src/windows/handles.rs was not checked", "`cfg`"]);
+}

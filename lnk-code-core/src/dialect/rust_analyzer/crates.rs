@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::IN_NO_CRATE;
 use super::cargo_run::Ending;
+use super::conditional::is_conditional;
 use crate::call::{Outcome, Stop};
 use crate::dialect::check::{Check, Checked, WINDOW};
 use crate::files::Folder;
@@ -94,25 +95,42 @@ impl Reach {
             let has_failed = crates_of(file).any(|c| failed.iter().any(|failed| failed.id == c.id));
             let mut missing_features =
                 |c: &Crate| manifests.entry(c.id).or_insert_with(|| missing_features(&link.server.folder, c)).clone();
-            let why_skipped = if let Some(cause) = crates_of(file).find_map(|c| blocked.get(&c.id)) {
-                Some(format!(
-                    "cargo stopped at the errors in `{}`, on which this depends: mend those first",
-                    inline(cause)
-                ))
-            } else if is_in(&stopped_early) && !broken.contains_key(file) {
-                Some("rustc stopped at a syntax or import error elsewhere in the crate: mend that first".to_owned())
-            } else if !problems.items.is_empty() {
-                None
-            } else if crates_of(file).next().is_none() {
-                Some(format!("{IN_NO_CRATE}: declare it, or exclude it"))
-            } else {
+            if problems.items.is_empty() {
+                let is_linked = |file: &Path| self.0.get(file).is_none_or(|crates| !crates.is_empty());
                 let missing: Option<Vec<String>> = crates_of(file).map(&mut missing_features).collect();
-                missing.map(|missing| {
-                    format!(
-                        "cargo skips a target that needs the feature `{}`: enable it in the settings",
-                        inline(&missing[0])
-                    )
-                })
+                match missing.as_deref() {
+                    None => {}
+                    Some([feature, ..]) => {
+                        let feature = inline(feature);
+                        check.switched_off(
+                            file,
+                            format!(
+                                "cargo skips a target that needs the feature `{feature}`: enable it in the settings"
+                            ),
+                        );
+                        continue;
+                    }
+                    Some([]) if is_conditional(&link.server.folder, file, &is_linked) => {
+                        check.switched_off(
+                            file,
+                            "a `cfg` leaves it out of this build: set its features in the settings, or exclude it",
+                        );
+                        continue;
+                    }
+                    Some([]) => {
+                        check.skip(file, format!("{IN_NO_CRATE}: declare it, or exclude it"));
+                        continue;
+                    }
+                }
+            }
+            let why_skipped = match crates_of(file).find_map(|c| blocked.get(&c.id)) {
+                Some(cause) => {
+                    let cause = inline(cause);
+                    Some(format!("cargo stopped at the errors in `{cause}`, on which this depends: mend those first"))
+                }
+                None => (is_in(&stopped_early) && !broken.contains_key(file)).then(|| {
+                    "rustc stopped at a syntax or import error elsewhere in the crate: mend that first".to_owned()
+                }),
             };
             // rustc runs most lints only on a crate that has no errors.
             let down_to = if is_in(&stopped_early) {

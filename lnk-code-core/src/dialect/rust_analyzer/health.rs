@@ -61,6 +61,10 @@ impl Ailments {
         Some(gap.quoting(format!("{}\n{last_error}", self.of_project.join("\n").trim())))
     }
 
+    pub(super) fn has_half_of_std(&self) -> bool {
+        self.of_std.iter().any(|complaint| complaint.starts_with(ABOUT_STD[0]))
+    }
+
     pub(super) fn std_gap(&self) -> Option<Gap> {
         let message = "the standard library's source did not load in full, so what passes through its types and macros \
             may be missed: run `rustup component add rust-src` and `RUSTC_BOOTSTRAP=1 cargo fetch --manifest-path \

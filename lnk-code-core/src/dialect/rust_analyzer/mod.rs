@@ -1,13 +1,15 @@
 //! rust-analyzer. Diagnostics are `cargo check`'s, from a run that we start and see to its end.
 
 mod cargo_run;
+mod conditional;
 mod crates;
 mod freshness;
 mod health;
+mod standard_library;
 
-use std::path::Path;
-use std::sync::Mutex;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, OnceLock};
 
 use serde_json::{Value, json};
 
@@ -15,6 +17,7 @@ use self::cargo_run::Ending;
 use self::crates::Reach;
 use self::freshness::Freshness;
 use self::health::Ailments;
+use self::standard_library::Links;
 use super::{Check, Cover, Dialect, Known, Reaction, Start, is_source, quiet, tell};
 use crate::answer::Gap;
 use crate::call::{Outcome, Stop, unless_refused};
@@ -48,6 +51,12 @@ struct RustAnalyzer {
     freshness: Mutex<Freshness>,
     /// False once the sandbox has refused to run the shell that reports cargo's exit.
     has_shell: AtomicBool,
+    /// Set once links to the standard library were asked for.
+    std_links: OnceLock<Option<Links>>,
+    /// True once the server has been told to load it through them, if there are any.
+    has_tried_std_links: AtomicBool,
+    /// Held from making the options to sending them, so that older ones never replace newer ones.
+    configuring: Mutex<()>,
 }
 
 fn create(start: &Start<'_>) -> (Box<dyn Dialect>, Handshake) {
@@ -69,7 +78,9 @@ fn create(start: &Start<'_>) -> (Box<dyn Dialect>, Handshake) {
     });
     merge(&mut options, &required);
     let freshness = Mutex::new(Freshness::at_start(start));
-    let dialect = RustAnalyzer { options, freshness, has_shell: true.into() };
+    let (std_links, has_tried_std_links, configuring) = Default::default();
+    let dialect =
+        RustAnalyzer { options, freshness, has_shell: true.into(), std_links, has_tried_std_links, configuring };
     let options = dialect.options();
     (Box::new(dialect), Handshake { settings: json!({SECTION: options}), options, ..Handshake::default() })
 }
@@ -146,7 +157,17 @@ impl Dialect for RustAnalyzer {
     }
 
     fn ready(&self, link: Link<'_>) -> Outcome<Vec<Gap>> {
-        Ok(self.settle(link)?.gap(link.server).into_iter().collect())
+        let mut ailments = self.settle(link)?;
+        if ailments.has_half_of_std() && !self.has_tried_std_links.load(Ordering::SeqCst) {
+            let links = Links::make(link)?;
+            if self.std_links.get_or_init(|| links).is_some() {
+                self.reconfigure(link)?;
+                self.reload(link)?;
+            }
+            self.has_tried_std_links.store(true, Ordering::SeqCst);
+            ailments = self.settle(link)?;
+        }
+        Ok(ailments.gap(link.server).into_iter().collect())
     }
 
     fn blind_spot(&self, link: Link<'_>) -> Outcome<Option<Gap>> {
@@ -164,6 +185,10 @@ impl Dialect for RustAnalyzer {
         if link.look(|state| state.unsettled > since)? { Err(Stop::Overtaken) } else { Ok(()) }
     }
 
+    fn real_path(&self, path: &Path) -> Option<PathBuf> {
+        self.std_links.get()?.as_ref()?.real_path(path)
+    }
+
     fn symbol_query(&self, name: &str) -> String {
         format!("{name}#")
     }
@@ -174,10 +199,12 @@ impl RustAnalyzer {
         let mut options = self.options.clone();
         let has_shell = self.has_shell.load(Ordering::SeqCst);
         cargo_run::configure(&mut options, lock(&self.freshness).arguments(), has_shell);
+        Links::configure(self.std_links.get().and_then(Option::as_ref), &mut options);
         options
     }
 
     fn reconfigure(&self, link: Link<'_>) -> Outcome<()> {
+        let _configuring = lock(&self.configuring);
         let mut settings = link.server.state().settings.clone();
         merge(&mut settings, &json!({SECTION: self.options()}));
         link.reconfigure(settings)
