@@ -21,6 +21,7 @@ pub(crate) const NEAR_NAMES: usize = 10;
 pub(crate) const ATTEMPTS: usize = 5;
 
 // Files.
+pub(crate) const PATH_BYTES: usize = 4 * KIB;
 pub(crate) const FILE_BYTES: usize = 16 * MIB;
 pub(crate) const TRACKED_ENTRIES: usize = 1_000_000;
 /// A server that is further behind the disk than this is started afresh.
@@ -32,7 +33,7 @@ pub(crate) const HELD_SOURCE_BYTES: usize = 64 * MIB;
 pub(crate) const SERVERS: usize = 8;
 pub(crate) const SERVERS_PER_CALL: usize = 4;
 pub(crate) const IDLE: Duration = Duration::from_secs(10 * 60);
-/// How long a start or a proof may outlive the call that began it.
+/// How long a start or a proof may outlive the call that began it, and a server that seems busy may stay silent.
 pub(crate) const ORPHANED_WORK: Duration = Duration::from_secs(10 * 60);
 pub(crate) const CRASHES_BEFORE_BACKOFF: u32 = 3;
 pub(crate) const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
@@ -42,8 +43,11 @@ pub(crate) const CACHED_OUTLINES: usize = 512;
 // What a server sends, and leaves unread.
 pub(crate) const HEADER_BYTES: usize = 64 * KIB;
 pub(crate) const FRAME_BYTES: usize = 64 * MIB;
+/// The memory that one message may take once it is read.
+pub(crate) const MESSAGE_MEMORY: usize = 512 * MIB;
+pub(crate) const SETTINGS_PER_REQUEST: usize = 256;
 pub(crate) const DIAGNOSTICS_PER_FILE: usize = 20_000;
-pub(crate) const DIAGNOSTICS_PER_SERVER: usize = 500_000;
+pub(crate) const PUBLISHED_BYTES: usize = 128 * MIB;
 pub(crate) const DIAGNOSTIC_DATA_BYTES: usize = 4 * KIB;
 pub(crate) const PROGRESS_TOKENS: usize = 256;
 pub(crate) const STATUS_CHARS: usize = 64 * KIB;

@@ -38,6 +38,7 @@ pub(crate) fn serve(service: &Service) -> Result<ExitCode, Failure> {
             let envelope = Arc::new(Envelope::new(&outbox, is_batch));
             messages.into_iter().for_each(|message| connection.receive(message, &envelope));
         }
+        outbox.cancel_once_unread();
         Ok(ExitCode::SUCCESS)
     })
 }

@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 use std::io::Write;
+use std::os::fd::AsFd;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lnk_code_core::{Cancel, Progress};
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use serde_json::{Value, json};
 
 use crate::{limits, plain};
@@ -47,8 +49,26 @@ impl Outbox {
         line.push(b'\n');
         let mut stdout = std::io::stdout().lock();
         if stdout.write_all(&line).and_then(|()| stdout.flush()).is_err() {
-            lock(&self.calls).values().for_each(Cancel::cancel);
+            self.cancel_all();
         }
+    }
+
+    /// A client that was killed looks like one that closed its end and waits, except that nobody reads our output.
+    pub(super) fn cancel_once_unread(self: &Arc<Self>) {
+        let outbox = self.clone();
+        // The thread ends with the process. If it cannot be started, the calls run to their deadlines.
+        let _ = std::thread::Builder::new().spawn(move || {
+            let stdout = std::io::stdout();
+            let mut watched = [PollFd::new(stdout.as_fd(), PollFlags::empty())];
+            let is_closed = |events: PollFlags| events.intersects(PollFlags::POLLERR | PollFlags::POLLHUP);
+            if poll(&mut watched, PollTimeout::NONE).is_ok() && watched[0].revents().is_some_and(is_closed) {
+                outbox.cancel_all();
+            }
+        });
+    }
+
+    fn cancel_all(&self) {
+        lock(&self.calls).values().for_each(Cancel::cancel);
     }
 
     /// Reports a call's progress. The core reports only while the call runs, so none follows the response.

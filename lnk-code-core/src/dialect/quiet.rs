@@ -5,6 +5,8 @@ use std::path::Path;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::{Duration, Instant};
 
+use serde_json::json;
+
 use super::check::WINDOW;
 use super::{Check, Dialect, Known, Reaction, concerns, is_source, pull};
 use crate::answer::Gap;
@@ -12,7 +14,8 @@ use crate::call::{Outcome, unless_refused};
 use crate::files::{Change, ChangeKind};
 use crate::language::known_language;
 use crate::limits;
-use crate::lsp::types::Problems;
+use crate::lsp::method;
+use crate::lsp::types::{Problems, document};
 use crate::position::Breaks;
 use crate::server::{Handshake, Health, Hold, Link, Server, State, Wait};
 
@@ -45,17 +48,35 @@ fn rule(state: &State, awaited: &[(&Path, u64)], now: Instant) -> Wait<()> {
     if state.is_working() {
         return Wait::More;
     }
-    let is_answered = |(file, sent): &(&Path, u64)| {
-        state.published.get(*file).is_some_and(|published| published.tick > *sent && !published.is_late)
-    };
-    let done_at = state.last_stirred + if awaited.iter().all(is_answered) { QUIET } else { QUIET_WITHOUT_PUBLISH };
+    let done_at = state.last_stirred + if are_answered(state, awaited) { QUIET } else { QUIET_WITHOUT_PUBLISH };
     if now >= done_at { Wait::Done(()) } else { Wait::Until(done_at) }
+}
+
+fn are_answered(state: &State, awaited: &[(&Path, u64)]) -> bool {
+    awaited.iter().all(|(file, sent)| {
+        state.published.get(*file).is_some_and(|it| it.tick > *sent && !it.is_late && !it.may_be_clearing)
+    })
+}
+
+/// A server that hangs is quiet too. Any reply, a refusal included, shows that this one does not.
+fn hear_from(link: Link<'_>, file: &Path) -> Outcome<()> {
+    let requests = [
+        ("/documentSymbolProvider", method::OUTLINE),
+        ("/hoverProvider", method::HOVER),
+        ("/definitionProvider", method::DEFINITION),
+    ];
+    let Some((_, method)) = requests.into_iter().find(|(offer, _)| link.server.offers(offer)) else { return Ok(()) };
+    let params = json!({"textDocument": document(file), "position": {"line": 0, "character": 0}});
+    unless_refused(link.request(method, params)).map(drop)
 }
 
 fn wait_for_quiet(link: Link<'_>, awaited: &[(&Path, u64)]) -> Outcome<Vec<Gap>> {
     link.wait(|state| match rule(state, awaited, Instant::now()) {
         // A server that has not read the question is not done with it, and nothing announces that it has.
         Wait::Done(()) if link.server.has_unread_input() => Wait::Until(Instant::now() + QUIET),
+        Wait::Done(()) if !are_answered(state, awaited) && link.server.is_computing() => {
+            Wait::Until(Instant::now() + QUIET)
+        }
         verdict => verdict,
     })?;
     link.look(|state| {
@@ -109,7 +130,8 @@ impl Dialect for Quiet {
 impl Quiet {
     fn check_open(&self, link: Link<'_>, check: &Check<'_>, open: &[Hold<'_>]) -> Outcome<()> {
         let mut pulled = vec![None; open.len()];
-        if link.server.offers("/diagnosticProvider") {
+        let offers_pulls = link.server.offers("/diagnosticProvider");
+        if offers_pulls {
             // A server that is still loading may answer a pull with an empty report.
             wait_for_quiet(link, &[])?;
             for (documents, reports) in open.chunks(WINDOW).zip(pulled.chunks_mut(WINDOW)) {
@@ -125,7 +147,12 @@ impl Quiet {
             .zip(&pulled)
             .filter(|(document, pulled)| pulled.is_none() && document.sent.version > waited_out);
         let awaited: Vec<_> = unanswered.map(|(document, _)| (&*document.path, document.sent.tick)).collect();
-        let gaps = wait_for_quiet(link, &awaited)?;
+        let mut gaps = wait_for_quiet(link, &awaited)?;
+        let rests_on_silence = link.look(|state| state.is_unheeding() || !are_answered(state, &awaited))?;
+        if let Some(document) = open.first().filter(|_| rests_on_silence) {
+            hear_from(link, &document.path)?;
+            gaps = wait_for_quiet(link, &awaited)?;
+        }
         let (newest, silence) =
             link.look(|state| (open.iter().map(|document| document.sent.version).max(), state.last_stirred.elapsed()))?;
         if silence >= QUIET_WITHOUT_PUBLISH {
@@ -134,14 +161,19 @@ impl Quiet {
 
         for (document, pulled) in open.iter().zip(pulled) {
             let file = &document.path;
-            let (pushed, is_late) = link.look(|state| {
-                (state.problems(file), state.published.get(file).is_some_and(|published| published.is_late))
+            let (pushed, is_late, has_spoken) = link.look(|state| {
+                let published = state.published.get(file);
+                let has_spoken = published.is_some_and(|it| it.tick > document.sent.tick && !it.may_be_clearing);
+                (state.problems(file), published.is_some_and(|published| published.is_late), has_spoken)
             })?;
             match pulled {
                 Some(pulled) if is_late => check.checked(file, pulled),
                 Some(pulled) => check.checked(file, union(pulled, &pushed)),
-                None if is_late && !pushed.items.is_empty() => {
+                None if is_late && (has_spoken || !pushed.items.is_empty()) => {
                     check.skip(file, format!("{} reported only on an older text: ask again", link.server.name));
+                }
+                None if offers_pulls && !has_spoken => {
+                    check.skip(file, format!("{} gave no report when it was asked: ask again", link.server.name));
                 }
                 None => check.checked(file, pushed),
             }
@@ -162,10 +194,9 @@ fn union(pulled: Problems, pushed: &Problems) -> Problems {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
+    use serde_json::Value;
 
     use super::*;
-    use crate::lsp::method;
 
     fn after(messages: &[(&str, Value)]) -> State {
         let mut state = State::new(Path::new("/").into(), Value::Null);

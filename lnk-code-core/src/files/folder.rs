@@ -1,16 +1,19 @@
 //! Reads files, but only beneath the files folder.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use nix::dir::Dir;
 use nix::errno::Errno;
 use nix::fcntl::{OFlag, open, openat};
 use nix::sys::stat::Mode;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::limits::FILE_BYTES;
+use crate::limits::{FILE_BYTES, PATH_BYTES};
 use crate::lsp::uri::normalize;
 use crate::position::LineIndex;
 use crate::text::{fingerprint, inline_path};
@@ -74,6 +77,10 @@ impl Folder {
 
     /// Resolves links, and refuses a path that ends up outside.
     pub(crate) fn resolve(&self, path: &Path) -> Result<PathBuf> {
+        if path.as_os_str().len() > PATH_BYTES {
+            let message = format!("{} is longer than {PATH_BYTES} bytes: give a file's path", inline_path(path));
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
         let joined = self.root.join(path);
         match joined.canonicalize() {
             Ok(resolved) if resolved.starts_with(&self.root) => Ok(resolved),
@@ -109,9 +116,11 @@ impl Folder {
     }
 
     pub(crate) fn read_bytes(&self, path: &Path) -> Result<Vec<u8>> {
-        let file = match self.open_beneath(path) {
+        let file = match self.open_beneath(path, OFlag::empty()) {
             Ok(file) => Ok(file),
-            Err(Errno::ELOOP | Errno::ENOTDIR | Errno::EXDEV) => self.open_beneath(&self.resolve(path)?),
+            Err(Errno::ELOOP | Errno::ENOTDIR | Errno::EXDEV) => {
+                self.open_beneath(&self.resolve(path)?, OFlag::empty())
+            }
             Err(errno) => Err(errno),
         };
         let file = file.map_err(|errno| self.unreadable(path, &errno.into()))?;
@@ -129,8 +138,19 @@ impl Folder {
         if bytes.len() > FILE_BYTES { too_large() } else { Ok(bytes) }
     }
 
+    /// The first `most` paths in a folder. It is opened by handle too, so no name from outside can be among them.
+    pub(super) fn list(&self, folder: &Path, most: usize) -> io::Result<Vec<PathBuf>> {
+        let mut children = Vec::new();
+        for entry in Dir::from_fd(self.open_beneath(folder, OFlag::O_DIRECTORY)?.into())?.into_iter().take(most + 2) {
+            let entry = entry?;
+            let name = OsStr::from_bytes(entry.file_name().to_bytes());
+            children.extend((name != "." && name != "..").then(|| folder.join(name)));
+        }
+        Ok(children)
+    }
+
     /// Opens by handle, folder by folder, following no link, so that one swapped in after a check is refused.
-    fn open_beneath(&self, path: &Path) -> nix::Result<File> {
+    fn open_beneath(&self, path: &Path, last_kind: OFlag) -> nix::Result<File> {
         // Without O_NONBLOCK, opening a FIFO would wait for a writer.
         let flags = OFlag::O_RDONLY | OFlag::O_NOFOLLOW | OFlag::O_CLOEXEC | OFlag::O_NONBLOCK | OFlag::O_NOCTTY;
         let mut names = path.strip_prefix(&self.root).map_err(|_| Errno::EXDEV)?.iter().peekable();
@@ -139,7 +159,7 @@ impl Folder {
             if name == ".." {
                 return Err(Errno::EXDEV);
             }
-            let kind = if names.peek().is_some() { OFlag::O_DIRECTORY } else { OFlag::empty() };
+            let kind = if names.peek().is_some() { OFlag::O_DIRECTORY } else { last_kind };
             handle = openat(&handle, name, flags | kind, Mode::empty())?;
         }
         Ok(handle.into())

@@ -6,6 +6,7 @@ mod ignored;
 mod layout;
 mod log;
 mod roots;
+mod strays;
 mod tree;
 pub(crate) mod venv;
 
@@ -14,4 +15,5 @@ pub(crate) use self::folder::{Folder, Source};
 pub(crate) use self::layout::{Layout, Project, Survey};
 pub(crate) use self::log::{Change, ChangeKind};
 pub(crate) use self::roots::worktree_of;
+pub(crate) use self::strays::{Followed, Strays};
 pub(crate) use self::tree::Tree;

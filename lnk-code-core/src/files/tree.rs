@@ -12,10 +12,12 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::Folder;
+use nix::errno::Errno;
+
 use super::entry::{Entry, Role, STEERING_FILES, Stamp, nanoseconds};
 use super::ignored::IgnoreRules;
 use super::log::{Change, ChangeKind, Log};
+use super::{Folder, Strays};
 use crate::language::{file_name, known_language};
 use crate::limits;
 use crate::os::Watcher;
@@ -34,6 +36,7 @@ pub(crate) struct Tree {
     ignore_rules: IgnoreRules,
     /// Links, soft and hard: they can change with no event in their own folder.
     aliases: BTreeSet<PathBuf>,
+    strays: Strays,
     unreadable: BTreeSet<PathBuf>,
     is_overfull: bool,
     scan: u32,
@@ -62,6 +65,7 @@ impl Tree {
             watcher: None,
             ignore_rules: IgnoreRules::default(),
             aliases: BTreeSet::new(),
+            strays: Strays::default(),
             unreadable: BTreeSet::new(),
             is_overfull: false,
             scan: 0,
@@ -71,6 +75,10 @@ impl Tree {
 
     pub(crate) fn folder(&self) -> &Folder {
         &self.folder
+    }
+
+    pub(crate) fn strays(&self) -> Strays {
+        self.strays.clone()
     }
 
     pub(crate) fn generation(&self) -> u64 {
@@ -139,6 +147,10 @@ impl Tree {
                 self.reconcile(&root, Reason::Walk, now);
             }
         }
+        for change in self.strays.changes(&self.folder, |path| self.has_file(path), now) {
+            self.log.push(change);
+            self.epoch = self.generation();
+        }
         self.last_refresh = Some(now);
     }
 
@@ -183,14 +195,12 @@ impl Tree {
         }
         self.unreadable.remove(path);
         let list = || -> io::Result<Vec<_>> {
-            let children = fs::read_dir(path)?.take(limits::TRACKED_ENTRIES + 1);
-            let described = children.map(|child| child.and_then(|child| Ok((child.path(), child.metadata()?))));
-            described
-                .filter(|child| !child.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound))
-                .collect()
+            let children = self.folder.list(path, limits::TRACKED_ENTRIES + 1)?.into_iter();
+            let described = children.map(|child| fs::symlink_metadata(&child).map(|metadata| (child, metadata)));
+            described.filter(|child| !child.as_ref().is_err_and(is_gone)).collect()
         };
         list().unwrap_or_else(|error| {
-            if error.kind() != io::ErrorKind::NotFound {
+            if !is_gone(&error) {
                 self.unreadable.insert(path.to_owned());
             }
             Vec::new()
@@ -291,6 +301,11 @@ impl Tree {
             self.epoch = self.generation();
         }
     }
+}
+
+/// Whether a path was removed, or a folder on it replaced, since it was seen.
+fn is_gone(error: &io::Error) -> bool {
+    matches!(error.raw_os_error().map(Errno::from_raw), Some(Errno::ENOENT | Errno::ENOTDIR | Errno::ELOOP))
 }
 
 fn deletion(path: &Path, known: Option<&Entry>) -> Change {

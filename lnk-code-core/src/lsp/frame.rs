@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read};
 
 use serde_json::Value;
 
-use crate::limits::{FRAME_BYTES, HEADER_BYTES};
+use crate::limits::{FRAME_BYTES, HEADER_BYTES, MESSAGE_MEMORY};
 
 /// The next message, or `None` at the end of the stream.
 pub(crate) fn read(input: &mut impl BufRead) -> io::Result<Option<Value>> {
@@ -13,6 +13,9 @@ pub(crate) fn read(input: &mut impl BufRead) -> io::Result<Option<Value>> {
     input.take(length as u64).read_to_end(&mut body)?;
     if body.len() < length {
         return Ok(None);
+    }
+    if memory_to_read(&body) > MESSAGE_MEMORY {
+        return Err(broken(format!("a message that would take more than {} MiB to read", MESSAGE_MEMORY >> 20)));
     }
     serde_json::from_slice(&body)
         .or_else(|_| serde_json::from_str(&without_lone_surrogates(&String::from_utf8_lossy(&body))))
@@ -44,6 +47,15 @@ fn read_headers(input: &mut impl BufRead) -> io::Result<Option<usize>> {
             length = Some(claimed.ok_or_else(|| broken(format!("a message of more than {} MiB", FRAME_BYTES >> 20)))?);
         }
     }
+}
+
+/// An estimate from above, less the text itself. As a `Value`, `{"":0}` takes a hundred times its length.
+fn memory_to_read(json: &[u8]) -> usize {
+    let costs = [(b'{', 640), (b'[', 144), (b',', 64), (b':', 48), (b'"', 16)];
+    costs
+        .iter()
+        .map(|&(mark, cost)| memchr::memchr_iter(mark, json).count().saturating_mul(cost))
+        .fold(0, usize::saturating_add)
 }
 
 /// A server written in JavaScript that shortens a string may cut an emoji in half, which JSON readers refuse.

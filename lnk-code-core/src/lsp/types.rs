@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::uri;
+use super::{method, uri};
 use crate::findings::Severity;
 use crate::limits;
 use crate::position::Utf16Position;
@@ -23,6 +23,22 @@ pub(crate) fn string(value: &Value) -> &str {
 pub(crate) fn number(value: &Value) -> u32 {
     // The cast saturates, which is the right reading of a negative or huge position.
     value.as_f64().unwrap_or_default() as u32
+}
+
+/// Whether a result has the shape that its request calls for. Read leniently, any other would pass for "none found".
+pub(crate) fn is_fit_result(method: &str, result: &Value) -> bool {
+    let is_location = |value: &Value| ["uri", "targetUri"].iter().any(|key| value[key].is_string());
+    match method {
+        _ if result.is_null() => true,
+        method::DEFINITION | method::IMPLEMENTATION | method::REFERENCES => {
+            result.as_array().map_or(is_location(result), |locations| locations.iter().all(is_location))
+        }
+        method::OUTLINE | method::SYMBOLS | method::PREPARE_CALLS | method::INCOMING_CALLS | method::CODE_ACTION => {
+            result.is_array()
+        }
+        method::HOVER | method::RENAME => result.is_object(),
+        _ => true,
+    }
 }
 
 pub(crate) fn document(path: &Path) -> Value {
@@ -175,6 +191,15 @@ impl Problems {
     /// Reads the reply to a pull. Anything but a list of items says nothing about the file.
     pub(crate) fn read_report(report: &Value) -> Option<Problems> {
         report.get("items").filter(|items| items.is_array()).map(Problems::read)
+    }
+
+    /// About how much memory they take.
+    pub(crate) fn bytes(&self) -> usize {
+        let texts = |problem: &Problem| {
+            let optional = [problem.source.as_deref(), problem.code.as_str(), problem.data.as_deref()];
+            problem.message.len() + optional.into_iter().flatten().map(str::len).sum::<usize>()
+        };
+        self.items.iter().map(|problem| size_of::<Problem>() + texts(problem)).sum()
     }
 
     pub(crate) fn errors(&self) -> impl Iterator<Item = &Problem> {

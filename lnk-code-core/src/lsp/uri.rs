@@ -3,11 +3,16 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_encode, utf8_percent_encode};
 use url::Url;
+
+use crate::limits::PATH_BYTES;
 
 /// `Url::from_file_path` leaves brackets bare, which strict servers refuse.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
+
+/// What `Url` would drop, change, or take for the end of the path, if a server left it bare.
+const MISREAD: &AsciiSet = &CONTROLS.add(b' ').add(b'#').add(b'?').add(b'\\').add(b'|');
 
 pub(crate) fn from_path(path: &Path) -> String {
     format!("file://{}", percent_encode(path.as_os_str().as_bytes(), ESCAPED))
@@ -15,7 +20,10 @@ pub(crate) fn from_path(path: &Path) -> String {
 
 /// The absolute path that a `file:` URI names, with no `.` or `..` left in it.
 pub(crate) fn to_path(uri: &str) -> Option<PathBuf> {
-    let url = Url::parse(uri).ok().filter(|url| url.scheme() == "file")?;
+    if uri.len() > 4 * PATH_BYTES {
+        return None;
+    }
+    let url = Url::parse(&utf8_percent_encode(uri, MISREAD).to_string()).ok().filter(|url| url.scheme() == "file")?;
     // `to_file_path` takes a name such as `c:` for a drive, so the decoding is done here.
     let bytes: Vec<u8> = percent_encoding::percent_decode_str(url.path()).collect();
     url.host().is_none().then(|| normalize(Path::new(std::ffi::OsStr::from_bytes(&bytes))))
@@ -59,6 +67,7 @@ mod tests {
     #[test]
     fn servers_may_leave_characters_bare() {
         assert_eq!(to_path("file:///app/[id]/é +@(x).ts"), Some("/app/[id]/é +@(x).ts".into()));
+        assert_eq!(to_path("file:///c|/c#?\\\t.cs "), Some("/c|/c#?\\\t.cs ".into()));
     }
 
     #[test]

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Sender, bounded};
 
 pub use self::builder::ServerPoolBuilder;
-pub(crate) use self::session::Session;
+pub(crate) use self::session::{Profile, Session};
 pub(crate) use self::slot::{Request, Slot};
 use crate::call::{Call, Outcome};
 use crate::error::{Error, ErrorKind, Result};
@@ -87,7 +87,7 @@ impl ServerPool {
         self.0.max_servers
     }
 
-    /// Waits only if every seat is in use by a call.
+    /// Waits only if every seat that this language may have is in use by a call.
     pub(crate) fn lease(
         &self,
         folder: &Folder,
@@ -101,20 +101,15 @@ impl ServerPool {
         let key = (folder.root().to_owned(), project.clone());
         loop {
             let mut seats = lock(&pool.seats);
-            let mut evicted = None;
-            if !seats.taken.contains_key(&key) && seats.taken.len() >= pool.max_servers {
-                let unused = seats.taken.iter().filter(|(_, seat)| seat.leases == 0);
-                let Some(oldest) = unused.min_by_key(|(_, seat)| seat.last_use).map(|(key, _)| key.clone()) else {
-                    let (waiter, freed) = bounded(0);
-                    seats.waiters.push(waiter);
-                    drop(seats);
-                    call.receive(&freed, None, || {
-                        format!("all {} servers were busy with other projects", pool.max_servers)
-                    })?;
-                    continue;
-                };
-                evicted = seats.taken.remove(&oldest);
+            if !pool.has_room(&seats, &key) {
+                let (waiter, freed) = bounded(0);
+                seats.waiters.push(waiter);
+                drop(seats);
+                call.receive(&freed, None, || "all servers that may run were busy with other projects".to_owned())?;
+                continue;
             }
+            let is_full = !seats.taken.contains_key(&key) && seats.taken.len() >= pool.max_servers;
+            let evicted = if is_full { seats.evict() } else { None };
             let seat = seats.taken.entry(key.clone()).or_insert_with(|| {
                 let slot = Slot::new(
                     spec.clone(),
@@ -132,6 +127,24 @@ impl ServerPool {
             drop(evicted);
             return Ok(lease);
         }
+    }
+}
+
+impl Shared {
+    /// One language never keeps every seat busy, so that a slow one cannot shut the others out.
+    fn has_room(&self, seats: &Seats, key: &Key) -> bool {
+        let busy = || seats.taken.iter().filter(|(_, seat)| seat.leases > 0).map(|(key, _)| key);
+        let share = (self.max_servers - usize::from(self.specs.len() > 1)).max(1);
+        let of_this_language = busy().filter(|(_, project)| project.language == key.1.language).count();
+        busy().any(|other| other == key) || (busy().count() < self.max_servers && of_this_language < share)
+    }
+}
+
+impl Seats {
+    fn evict(&mut self) -> Option<Seat> {
+        let unused = self.taken.iter().filter(|(_, seat)| seat.leases == 0);
+        let oldest = unused.min_by_key(|(_, seat)| seat.last_use)?.0.clone();
+        self.taken.remove(&oldest)
     }
 }
 

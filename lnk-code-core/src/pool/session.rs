@@ -25,6 +25,15 @@ pub(crate) struct Session {
     root_inode: Option<u64>,
 }
 
+/// What an answer says of a server. Unlike the session, it keeps no pipe open and no diagnostics in memory.
+pub(crate) struct Profile {
+    pub(crate) name: String,
+    pub(crate) known: &'static Known,
+    pub(crate) command: Vec<String>,
+    pub(crate) version: Option<String>,
+    pub(crate) has_started: bool,
+}
+
 /// What it takes to bring a server up to date.
 pub(super) enum Need {
     Nothing,
@@ -68,6 +77,17 @@ impl Session {
         } else {
             self.synced.fetch_max(generation, Ordering::SeqCst);
             Need::Nothing
+        }
+    }
+
+    pub(super) fn profile(&self) -> Profile {
+        let server = &self.server;
+        Profile {
+            name: server.name.clone(),
+            known: self.known,
+            command: server.spec.command.clone(),
+            version: server.version(),
+            has_started: server.identity().is_some(),
         }
     }
 

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 
-use super::session::{Need, Session};
+use super::session::{Need, Profile, Session};
 use super::worker::{self, Crashes};
 use crate::call::{Call, Outcome, Stop};
 use crate::dialect::Report;
@@ -97,11 +97,7 @@ impl Slot {
     }
 
     /// What was found, and whether that is all.
-    pub(crate) fn check(
-        self: &Arc<Self>,
-        request: Request,
-        call: &Call,
-    ) -> (Report, Option<Arc<Session>>, Outcome<()>) {
+    pub(crate) fn check(self: &Arc<Self>, request: Request, call: &Call) -> (Report, Option<Profile>, Outcome<()>) {
         let turn = match self.enqueue(request, call) {
             Ok(turn) => turn,
             Err(stop) => return (Report::default(), None, Err(stop)),
@@ -112,15 +108,24 @@ impl Slot {
         if let (Err(Stop::Deadline(_)), Some(session), Some(&since)) = (&outcome, &session, turn.since.get()) {
             report.add_published(&session.server.state(), &turn.request.files, since);
         }
-        (report, session, outcome.map(drop))
+        (report, session.map(|session| session.profile()), outcome.map(drop))
+    }
+
+    /// An answer ends a run of crashes.
+    pub(crate) fn note_answer(&self) {
+        lock(&self.desk).crashes = Crashes::default();
     }
 
     fn enqueue(self: &Arc<Self>, request: Request, call: &Call) -> Outcome<Arc<Turn>> {
         let generation = lock(&self.tree).generation();
+        // A turn that began on a server that has since ended will fail, though its worker may not have woken yet.
+        let session = lock(&self.desk).session.clone();
+        let is_doomed = session.is_some_and(|session| session.server.state().ending.is_some());
         let mut desk = lock(&self.desk);
         desk.turns.retain(|turn| turn.began.get().is_some() || Arc::strong_count(turn) > 1);
-        let is_joinable =
-            |turn: &&Arc<Turn>| turn.began.get().is_none_or(|&began| began == generation) && turn.request == request;
+        let is_joinable = |turn: &&Arc<Turn>| {
+            turn.began.get().is_none_or(|&began| began == generation && !is_doomed) && turn.request == request
+        };
         if let Some(turn) = desk.turns.iter().find(is_joinable) {
             return Ok(turn.clone());
         }

@@ -17,7 +17,7 @@ use crate::server::{Ending, Link, Server};
 use crate::spec::ServerSpec;
 use crate::sync::lock;
 
-/// The crashes since a server last finished a check.
+/// The crashes since a server last gave an answer.
 #[derive(Default)]
 pub(super) struct Crashes {
     count: u32,
@@ -109,7 +109,7 @@ fn take_turn(slot: &Slot, turn: &Arc<Turn>, call: &Call) -> Outcome<Arc<Session>
     };
     session.dialect.check(Link { server, call }, &check)?;
     log::debug!("{}: checked {} files in {:.1?}", server.name, request.files.len(), began.elapsed());
-    lock(&slot.desk).crashes = Crashes::default();
+    slot.note_answer();
     Ok(session)
 }
 
@@ -156,13 +156,16 @@ fn start(slot: &Slot, call: &Call) -> Outcome<Arc<Session>> {
 }
 
 fn launch(slot: &Slot, spec: &ServerSpec, known: &'static Known, call: &Call) -> Outcome<Arc<Session>> {
-    let generation = lock(&slot.tree).generation();
+    let (generation, strays) = {
+        let tree = lock(&slot.tree);
+        (tree.generation(), tree.strays())
+    };
     let process = slot.launcher.launch(spec, known.arguments, &slot.root, slot.folder.root())?;
     let start = Start { spec, root: &slot.root, folder: &slot.folder, tree: &slot.tree, options: process.options() };
     let (dialect, handshake) = (known.create)(&start);
     let mut settings = spec.settings.clone();
     merge(&mut settings, &handshake.settings);
-    let server = Server::attach(process, spec.clone(), slot.root.clone(), slot.folder.clone(), settings)?;
+    let server = Server::attach(process, spec.clone(), slot.root.clone(), slot.folder.clone(), strays, settings)?;
     let session = Arc::new(Session::new(server, dialect, known, generation));
     {
         let mut desk = lock(&slot.desk);

@@ -25,16 +25,16 @@ pub(crate) fn answer(workspace: &Workspace, options: &Options) -> Result<Answer<
 }
 
 fn status(workspace: &Workspace, round: Round) -> Result<ServerStatus> {
-    let Round { project, report, session, outcome, .. } = round;
+    let Round { project, report, server, outcome, .. } = round;
     let failure = outcome.err().map(crate::call::Stop::into_partial_gap).transpose()?;
-    let session = session.filter(|session| session.server.identity().is_some());
-    let version = session.as_ref().and_then(|session| session.server.version());
+    let server = server.filter(|server| server.has_started);
+    let version = server.as_ref().and_then(|server| server.version.as_ref());
     Ok(ServerStatus {
         language: workspace.pool.specs()[project.language].language.clone(),
         root: workspace.folder.relative(&project.root).to_owned(),
-        command: session.as_ref().map(|session| session.server.spec.command.clone()).unwrap_or_default(),
-        version: version.map(|version| clip(&version, limits::LINE_CHARS)),
-        proved: session.is_some_and(|session| !session.known.is_quiet_rule()),
+        command: server.as_ref().map(|server| server.command.clone()).unwrap_or_default(),
+        version: version.map(|version| clip(version, limits::LINE_CHARS)),
+        proved: server.is_some_and(|server| !server.known.is_quiet_rule()),
         problems: failure.into_iter().chain(report.gaps).collect(),
     })
 }

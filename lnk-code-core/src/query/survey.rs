@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use super::inquiry::Inquiry;
 use crate::answer::Gap;
@@ -10,7 +10,7 @@ use crate::call::{Call, Outcome, Stop};
 use crate::dialect::{Checked, Report};
 use crate::files::Project;
 use crate::limits;
-use crate::pool::{Request, Session};
+use crate::pool::{Profile, Request};
 use crate::position::Breaks;
 use crate::sync::lock;
 use crate::text::counted;
@@ -28,7 +28,7 @@ pub(super) struct Round {
     pub(super) project: Project,
     files: Vec<PathBuf>,
     pub(super) report: Report,
-    pub(super) session: Option<Arc<Session>>,
+    pub(super) server: Option<Profile>,
     pub(super) outcome: Outcome<()>,
 }
 
@@ -119,7 +119,7 @@ impl Inquiry<'_> {
     }
 
     pub(super) fn findings(&self, round: Round) -> Outcome<Vec<Finding>> {
-        let Round { files, report, session, outcome, .. } = round;
+        let Round { files, report, server, outcome, .. } = round;
         let accounted: HashSet<&PathBuf> = report.skipped.values().flatten().chain(&report.left_out).collect();
         let is_done = |file: &PathBuf| {
             accounted.contains(file)
@@ -144,15 +144,11 @@ impl Inquiry<'_> {
         for (why, files) in &report.skipped {
             self.gap(Gap::new(format!("{} not checked: {why}", self.these_were(files))));
         }
-        let Some(session) = session else { return Ok(Vec::new()) };
+        let Some(server) = server else { return Ok(Vec::new()) };
         if !report.left_out.is_empty() {
-            self.note(format!(
-                "{} left out, as {} leaves them out.",
-                self.these_were(&report.left_out),
-                session.server.name
-            ));
+            self.note(format!("{} left out, as {} leaves them out.", self.these_were(&report.left_out), server.name));
         }
-        self.is_assumed.set(self.is_assumed.get() || session.known.is_quiet_rule());
+        self.is_assumed.set(self.is_assumed.get() || server.known.is_quiet_rule());
         let finding = |(path, mut checked): (PathBuf, Checked)| {
             if checked.problems.dropped > 0 {
                 checked.down_to = None;
@@ -162,7 +158,7 @@ impl Inquiry<'_> {
                     limits::DIAGNOSTICS_PER_FILE
                 )));
             }
-            Finding { path, checked, breaks: session.known.breaks }
+            Finding { path, checked, breaks: server.known.breaks }
         };
         Ok(report.files.into_iter().filter(|(path, _)| path.starts_with(self.folder.root())).map(finding).collect())
     }
@@ -171,12 +167,12 @@ impl Inquiry<'_> {
 fn check_project(workspace: &Workspace, call: &Call, project: Project, request: Request) -> Round {
     let files = request.files.clone();
     let lease = call.go_on(|| "other projects were being checked".to_owned());
-    let (report, session, outcome) =
+    let (report, server, outcome) =
         match lease.and_then(|()| workspace.pool.lease(&workspace.folder, &workspace.tree, &project, call)) {
             Ok(lease) => lease.slot.check(request, call),
             Err(stop) => (Report::default(), None, Err(stop)),
         };
-    Round { project, files, report, session, outcome }
+    Round { project, files, report, server, outcome }
 }
 
 /// Each language has lanes of its own, so that a slow one never holds up another.

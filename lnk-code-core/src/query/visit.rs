@@ -40,6 +40,7 @@ impl Inquiry<'_> {
         let outcome = stay(&Visit { inquiry: self, project, session: &session, link, holds });
         if !matches!(outcome, Err(Stop::Deadline(_) | Stop::Crashed(_))) {
             session.dialect.vouch(link, since)?;
+            lease.slot.note_answer();
         }
         outcome
     }

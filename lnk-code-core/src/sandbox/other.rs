@@ -30,8 +30,8 @@ pub(super) fn die_with(_parent: Pid) -> nix::Result<()> {
 /// A process that left the server's group cannot be found.
 pub(super) fn kill_descendants() {}
 
-pub(super) fn is_busy(_reaper: Pid) -> bool {
-    true
+pub(super) fn is_busy(_reaper: Pid) -> Option<bool> {
+    None
 }
 
 #[derive(Debug)]

@@ -140,8 +140,8 @@ impl Process {
         state.status
     }
 
-    /// Whether some thread in the tree is running or waiting for the disk. True where that cannot be told.
-    pub(crate) fn is_busy(&self) -> bool {
+    /// Whether some thread in the tree is running or waiting for the disk. `None` where that cannot be told.
+    pub(crate) fn is_busy(&self) -> Option<bool> {
         os::is_busy(self.reaper)
     }
 
@@ -259,7 +259,7 @@ mod tests {
         let (process, mut stdin, mut stdout) = start("echo ready; while :; do :; done");
         line(&mut stdout);
         stdin.write_all(b"12345").unwrap();
-        assert!(process.is_busy());
+        assert_eq!(process.is_busy(), Some(true));
         assert_eq!(unread_bytes(stdin.as_fd()), 5);
     }
 

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{Link, Server};
 use crate::error::Result;
-use crate::files::Source;
+use crate::files::{Followed, Source};
 use crate::language::language_id;
 use crate::limits;
 use crate::lsp::types::document;
@@ -29,6 +29,7 @@ struct Document {
     fingerprint: u64,
     last_use: u64,
     sent: Sent,
+    followed: Followed,
 }
 
 /// The last text that a server was given for a document.
@@ -85,9 +86,11 @@ impl<'a> Link<'a> {
     /// Brings an open document up to date with the disk, or closes it if its file can no longer be read.
     pub(crate) fn refresh(&self, path: &Path) {
         let mut documents = lock(&self.server.documents);
-        let Some(known) = documents.open.get(path).map(|document| document.fingerprint) else { return };
+        let Some(known) = documents.open.get_mut(path) else { return };
         match self.server.folder.read(path) {
-            Ok(Source { fingerprint, .. }) if fingerprint == known => {}
+            Ok(Source { fingerprint, .. }) if fingerprint == known.fingerprint => {
+                known.followed = self.server.strays.follow(path, fingerprint);
+            }
             Ok(source) => {
                 self.send_change(&mut documents, path, source.text(), source.fingerprint);
                 self.save(path, source.text());
@@ -160,16 +163,17 @@ impl<'a> Link<'a> {
 
     fn send_close(&self, documents: &mut Documents, path: &Path) {
         if documents.open.remove(path).is_some() {
-            self.server.state().versions.remove(path);
+            self.server.state().note_closed(path);
             self.notify(method::CLOSE, json!({"textDocument": document(path)}));
         }
     }
 
     fn record(&self, documents: &mut Documents, path: &Path, fingerprint: u64) -> Sent {
+        let followed = self.server.strays.follow(path, fingerprint);
         let mut state = self.server.state();
         let sent = Sent { version: NEXT_VERSION.fetch_add(1, Ordering::Relaxed), tick: state.tick };
-        state.versions.insert(path.to_owned(), sent.version);
-        documents.open.insert(path.to_owned(), Document { fingerprint, last_use: documents.uses, sent });
+        state.note_sent(path, sent.version);
+        documents.open.insert(path.to_owned(), Document { fingerprint, last_use: documents.uses, sent, followed });
         sent
     }
 }

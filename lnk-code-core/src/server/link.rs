@@ -11,7 +11,7 @@ use crate::call::{Call, Outcome, Stop, unless_refused};
 use crate::error::{Error, ErrorKind};
 use crate::limits;
 use crate::lsp::method;
-use crate::lsp::types::string;
+use crate::lsp::types::{is_fit_result, string};
 use crate::text::clip;
 
 /// The protocol's ways to say that a change overtook a request, which should be sent again.
@@ -48,7 +48,7 @@ pub(crate) struct Pending<'a> {
 
 impl<'a> Link<'a> {
     pub(crate) fn notify(&self, method: &str, params: Value) {
-        self.server.state().last_stirred = Instant::now();
+        self.server.state().note_told();
         self.server.pipes.send(&Notification { method: method.to_owned(), params }.into());
     }
 
@@ -126,7 +126,12 @@ impl Pending<'_> {
         let mut resends = 0..RESENDS;
         loop {
             let mut reply = self.link.receive(&self.reply, None)?.ok_or_else(|| self.link.server.last_words())?;
-            let error = &reply["error"];
+            let (name, method, error) = (&self.link.server.name, self.method, &reply["error"]);
+            if error.is_null() && !is_fit_result(method, &reply["result"]) {
+                let message = format!("{name} answered {method} with something that the protocol does not allow");
+                let sample = clip(&reply["result"].to_string(), limits::LINE_CHARS);
+                return Err(Stop::Refused(Error::new(ErrorKind::Server, message).quoting(sample)));
+            }
             if error.is_null() {
                 return Ok(reply.get_mut("result").map(Value::take).unwrap_or_default());
             }
@@ -135,7 +140,6 @@ impl Pending<'_> {
                 self = self.link.send(self.method, self.params.take());
                 continue;
             }
-            let (name, method) = (&self.link.server.name, self.method);
             let refusal = if code == ErrorCode::MethodNotFound as i64 {
                 Error::new(ErrorKind::Unsupported, format!("{name} does not offer {method}"))
             } else {

@@ -23,7 +23,8 @@ pub(crate) use self::state::{Ending, Health, State, Status};
 use crate::answer::Gap;
 use crate::call::{Call, Stop};
 use crate::error::Result;
-use crate::files::Folder;
+use crate::files::{Folder, Strays};
+use crate::limits;
 use crate::sandbox::Process;
 use crate::spec::ServerSpec;
 use crate::sync::lock;
@@ -35,6 +36,7 @@ pub(crate) struct Server {
     pub(crate) spec: ServerSpec,
     pub(crate) root: Arc<Path>,
     pub(crate) folder: Folder,
+    strays: Strays,
     process: Process,
     pipes: Arc<Pipes>,
     documents: Mutex<Documents>,
@@ -48,12 +50,13 @@ impl Server {
         spec: ServerSpec,
         root: Arc<Path>,
         folder: Folder,
+        strays: Strays,
         settings: Value,
     ) -> Result<Server> {
         let name = inline(spec.program_name());
         let pipes = Pipes::connect(&mut process, &name, State::new(root.clone(), settings))?;
         let (documents, identity) = Default::default();
-        Ok(Server { name, spec, root, folder, process, pipes, documents, identity })
+        Ok(Server { name, spec, root, folder, strays, process, pipes, documents, identity })
     }
 
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
@@ -94,17 +97,28 @@ impl Server {
         self.pipes.has_unread_input()
     }
 
+    /// Whether some process of it is known to be running, or waiting for the disk.
+    pub(crate) fn is_computing(&self) -> bool {
+        self.process.is_busy() == Some(true)
+    }
+
     /// Tells a hung server from a slow one when a call runs out of time, and stops it if it is hung: it owes us
-    /// something, reports no work, was silent for half the call, and is not even computing.
+    /// something, reports no work, was silent for half the call, and is not even computing. One that seems to be at
+    /// work is given far longer.
     pub(crate) fn diagnose(&self, stop: Stop, call: &Call) -> Stop {
         if !matches!(stop, Stop::Deadline(_)) {
             return stop;
         }
         let state = self.state();
-        let is_silent = self.identity().is_some() && !state.is_working() && state.last_heard <= call.midpoint();
-        let is_awaited = state.awaits_reply();
+        let (silent_since, is_working) = (state.silent_since(), state.is_working());
+        let owes = state.awaits_reply() || self.has_unread_input();
         drop(state);
-        if is_silent && (is_awaited || self.has_unread_input()) && !self.process.is_busy() {
+        let is_hung = if silent_since.elapsed() > limits::ORPHANED_WORK {
+            owes || is_working
+        } else {
+            owes && !is_working && silent_since <= call.midpoint() && self.process.is_busy() == Some(false)
+        };
+        if is_hung && self.identity().is_some() {
             self.end(Ending::Faulty("did not answer within the deadline and was stopped".to_owned()));
             return self.last_words();
         }

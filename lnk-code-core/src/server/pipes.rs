@@ -135,8 +135,8 @@ impl Pipes {
                 let result = requests::answer(&mut self.state(), method, &message["params"]);
                 // `lsp_server` cannot echo an id that is wider than 32 bits.
                 let body = match result {
-                    Some(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
-                    None => json!({"jsonrpc": "2.0", "id": id, "error": {"code": -32601, "message": "not offered"}}),
+                    Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
+                    Err(error) => json!({"jsonrpc": "2.0", "id": id, "error": error}),
                 };
                 let body = body.to_string();
                 self.enqueue(format!("Content-Length: {}\r\n\r\n{body}", body.len()).into_bytes());
@@ -147,7 +147,12 @@ impl Pipes {
 
     fn keep_tail(&self, mut stderr: ChildStderr, _open: Sender<()>) {
         let mut buffer = [0; limits::STDERR_BYTES];
-        while let Ok(length @ 1..) = stderr.read(&mut buffer) {
+        loop {
+            let length = match stderr.read(&mut buffer) {
+                Ok(length @ 1..) => length,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                _ => return,
+            };
             log::trace!(target: TRACE, "{} stderr {:?}", self.name, String::from_utf8_lossy(&buffer[..length]));
             let mut tail = lock(&self.stderr);
             tail.extend(&buffer[..length]);

@@ -1,15 +1,21 @@
 //! Answers a server's own requests, as a client that offers nothing but the configured settings.
 
+use lsp_server::ErrorCode;
 use serde_json::{Value, json};
 
 use super::handshake::workspace_folder;
 use super::state::State;
+use crate::limits;
 use crate::lsp::types::{items, string};
 use crate::lsp::{method, uri};
 
-/// `None` for a method that is not offered.
-pub(super) fn answer(state: &mut State, method: &str, params: &Value) -> Option<Value> {
-    Some(match method {
+/// The result, or the error object.
+pub(super) fn answer(state: &mut State, method: &str, params: &Value) -> Result<Value, Value> {
+    let refusal = |code: ErrorCode, message: &str| Err(json!({"code": code as i32, "message": message}));
+    Ok(match method {
+        method::CONFIGURATION if items(&params["items"]).len() > limits::SETTINGS_PER_REQUEST => {
+            return refusal(ErrorCode::InvalidParams, "too many items");
+        }
         method::CONFIGURATION => items(&params["items"])
             .iter()
             .map(|item| section(&state.settings, string(&item["section"])).clone())
@@ -30,7 +36,7 @@ pub(super) fn answer(state: &mut State, method: &str, params: &Value) -> Option<
         method::SHOW_DOCUMENT => json!({"success": false}),
         method::UNREGISTER | method::CREATE_PROGRESS | method::SHOW_MESSAGE_REQUEST => Value::Null,
         _ if method.ends_with("/refresh") => Value::Null,
-        _ => return None,
+        _ => return refusal(ErrorCode::MethodNotFound, "not offered"),
     })
 }
 

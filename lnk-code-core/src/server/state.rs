@@ -19,11 +19,13 @@ pub(crate) struct State {
     pub(crate) settings: Value,
     pub(crate) tick: u64,
     /// When it last sent anything.
-    pub(super) last_heard: Instant,
+    last_heard: Instant,
+    /// When it was first sent something after that.
+    unheeded_since: Option<Instant>,
     /// When it last gave a sign of work, or was given some. Replies and log lines are no such sign.
     pub(crate) last_stirred: Instant,
     pub(crate) published: HashMap<PathBuf, Published>,
-    stored_diagnostics: usize,
+    published_bytes: usize,
     pub(crate) works: HashMap<String, Work>,
     /// Work that began while the most that we follow was running.
     unfollowed_works: usize,
@@ -38,7 +40,10 @@ pub(crate) struct State {
     /// Folders beyond its root that it asked to have watched, each with its mtime at the time.
     pub(crate) watched: HashMap<PathBuf, Option<SystemTime>>,
     /// The version of each open document.
-    pub(super) versions: HashMap<PathBuf, i64>,
+    versions: HashMap<PathBuf, i64>,
+    newest_version: i64,
+    /// Documents that were closed, and whose problems it has yet to clear, as most servers do.
+    uncleared: HashSet<PathBuf>,
     /// When a dialect first found that the project had not loaded.
     pub(crate) load_failed: Option<Instant>,
     pub(crate) ending: Option<Ending>,
@@ -53,6 +58,8 @@ pub(crate) struct Published {
     pub(crate) version: Option<i64>,
     /// It came after a newer version had been sent.
     pub(crate) is_late: bool,
+    /// It may only answer the closing of the document, even if that was opened again before it came.
+    pub(crate) may_be_clearing: bool,
     pub(crate) problems: Arc<Problems>,
 }
 
@@ -102,9 +109,10 @@ impl State {
             settings,
             tick: 0,
             last_heard: now,
+            unheeded_since: None,
             last_stirred: now,
             published: HashMap::new(),
-            stored_diagnostics: 0,
+            published_bytes: 0,
             works: HashMap::new(),
             unfollowed_works: 0,
             status: None,
@@ -114,6 +122,8 @@ impl State {
             heard: HashSet::new(),
             watched: HashMap::new(),
             versions: HashMap::new(),
+            newest_version: 0,
+            uncleared: HashSet::new(),
             load_failed: None,
             ending: None,
             ended_at: None,
@@ -155,6 +165,31 @@ impl State {
         self.notices.clear();
     }
 
+    /// Whether it has said nothing since it was last sent something.
+    pub(crate) fn is_unheeding(&self) -> bool {
+        self.unheeded_since.is_some()
+    }
+
+    /// Time in which it had nothing to answer does not count.
+    pub(super) fn silent_since(&self) -> Instant {
+        self.unheeded_since.unwrap_or(self.last_heard)
+    }
+
+    pub(super) fn note_told(&mut self) {
+        self.last_stirred = Instant::now();
+        self.unheeded_since.get_or_insert(self.last_stirred);
+    }
+
+    pub(super) fn note_sent(&mut self, path: &Path, version: i64) {
+        self.versions.insert(path.to_owned(), version);
+        self.newest_version = version;
+    }
+
+    pub(super) fn note_closed(&mut self, path: &Path) {
+        self.versions.remove(path);
+        self.uncleared.insert(path.to_owned());
+    }
+
     pub(super) fn awaits_reply(&self) -> bool {
         !self.awaited.is_empty()
     }
@@ -163,6 +198,7 @@ impl State {
     pub(super) fn expect_reply(&mut self) -> (i32, Receiver<Value>) {
         let (sender, receiver) = bounded(1);
         self.next_id = self.next_id.checked_add(1).unwrap_or(1);
+        self.unheeded_since.get_or_insert_with(Instant::now);
         if self.ending.is_none() {
             self.awaited.insert(self.next_id, sender);
         }
@@ -193,7 +229,7 @@ impl State {
     }
 
     pub(super) fn take_reply(&mut self, message: Value) {
-        self.last_heard = Instant::now();
+        (self.last_heard, self.unheeded_since) = (Instant::now(), None);
         let id = message["id"].as_i64().and_then(|id| i32::try_from(id).ok());
         if let Some(waiter) = id.and_then(|id| self.awaited.remove(&id)) {
             let _ = waiter.send(message);
@@ -229,7 +265,7 @@ impl State {
 
     fn hear(&mut self, is_sign_of_work: bool) {
         self.tick += 1;
-        self.last_heard = Instant::now();
+        (self.last_heard, self.unheeded_since) = (Instant::now(), None);
         if is_sign_of_work {
             self.last_stirred = self.last_heard;
         }
@@ -238,21 +274,29 @@ impl State {
 
     fn take_publish(&mut self, params: &Value) {
         let Some(path) = uri::to_path(string(&params["uri"])) else { return };
-        let version = params["version"].as_i64().filter(|&version| version > 0);
+        // Go writes an empty list as null.
+        let Some(diagnostics @ (Value::Array(_) | Value::Null)) = params.get("diagnostics") else {
+            return self.end(Ending::Faulty("published diagnostics that are not a list".to_owned()));
+        };
+        let version = params["version"].as_i64().filter(|version| (1..=self.newest_version).contains(version));
         let is_older_than = |newer: Option<i64>| version.zip(newer).is_some_and(|(version, newer)| version < newer);
         if is_older_than(self.published.get(&path).and_then(|known| known.version)) {
             return;
         }
         let is_late = is_older_than(self.versions.get(&path).copied());
-        let problems = Arc::new(Problems::read(&params["diagnostics"]));
-        self.stored_diagnostics += problems.items.len() + 1;
-        if let Some(replaced) = self.published.insert(path, Published { tick: self.tick, version, is_late, problems }) {
-            self.stored_diagnostics -= replaced.problems.items.len() + 1;
+        let problems = Arc::new(Problems::read(diagnostics));
+        let may_be_clearing = version.is_none() && problems.items.is_empty() && self.uncleared.remove(&path);
+        let entry_bytes = path.as_os_str().len() + size_of::<(PathBuf, Published, Problems)>();
+        self.published_bytes += entry_bytes + problems.bytes();
+        let published = Published { tick: self.tick, version, is_late, may_be_clearing, problems };
+        if let Some(replaced) = self.published.insert(path, published) {
+            self.published_bytes -= entry_bytes + replaced.problems.bytes();
         }
-        if self.stored_diagnostics > limits::DIAGNOSTICS_PER_SERVER {
+        if self.published_bytes > limits::PUBLISHED_BYTES {
             self.published = HashMap::new();
-            self.stored_diagnostics = 0;
-            self.end(Ending::Faulty(format!("published more than {} diagnostics", limits::DIAGNOSTICS_PER_SERVER)));
+            self.published_bytes = 0;
+            let most = limits::PUBLISHED_BYTES >> 20;
+            self.end(Ending::Faulty(format!("published more than {most} MiB of diagnostics")));
         }
     }
 

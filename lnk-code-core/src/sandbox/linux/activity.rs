@@ -4,13 +4,10 @@ use std::fs;
 
 use nix::unistd::Pid;
 
-/// Whether some thread at or below `reaper` is running or waiting for the disk. True where that cannot be told.
-pub(crate) fn is_busy(reaper: Pid) -> bool {
-    is_idle(reaper) != Some(true)
-}
-
-/// `None` if a part of the tree could not be read: most often it has just ended, which is activity too.
-fn is_idle(reaper: Pid) -> Option<bool> {
+/// Whether some thread at or below `reaper` is running or waiting for the disk.
+///
+/// `None` if a part of the tree could not be read: it has just ended, or /proc hides it.
+pub(crate) fn is_busy(reaper: Pid) -> Option<bool> {
     let mut processes = vec![reaper.to_string()];
     while let Some(process) = processes.pop() {
         for thread in fs::read_dir(format!("/proc/{process}/task")).ok()? {
@@ -19,11 +16,11 @@ fn is_idle(reaper: Pid) -> Option<bool> {
             let stat = fs::read(thread.join("stat")).ok()?;
             let name_end = stat.iter().rposition(|&byte| byte == b')')?;
             if matches!(stat.get(name_end + 2)?, b'R' | b'D') {
-                return Some(false);
+                return Some(true);
             }
             let children = fs::read_to_string(thread.join("children")).ok()?;
             processes.extend(children.split_whitespace().map(str::to_owned));
         }
     }
-    Some(true)
+    Some(false)
 }

@@ -1,0 +1,81 @@
+//! The real `lnk-link-code serve`, and the library, in front of a fake language server that misbehaves on order.
+//!
+//! This program is the fake too: the tool runs it again with `--fake-lsp`. No test depends on how fast the machine is,
+//! since the fake waits for its test and not for a clock.
+#![allow(clippy::unwrap_used, clippy::print_stderr, reason = "clippy knows test code only by #[test]")]
+
+/// Lists a module's cases, each with a function that says why it cannot run here, if it needs one.
+macro_rules! cases {
+    ($($case:ident $(unless $lack:path)?),* $(,)?) => {
+        pub(crate) fn cases() -> Vec<libtest_mimic::Trial> {
+            let module = module_path!().trim_start_matches("protocol::");
+            vec![$(crate::trial(format!("{module}::{}", stringify!($case)), $case, None$(.or($lack()))?)),*]
+        }
+    };
+}
+
+#[path = "protocol/client.rs"]
+mod client;
+#[path = "protocol/confinement.rs"]
+mod confinement;
+#[path = "protocol/fake/mod.rs"]
+mod fake;
+#[path = "protocol/files.rs"]
+mod files;
+#[path = "protocol/host.rs"]
+mod host;
+#[path = "protocol/lifecycle.rs"]
+mod lifecycle;
+#[path = "protocol/limits.rs"]
+mod limits;
+#[path = "protocol/lsp.rs"]
+mod lsp;
+#[path = "protocol/mcp.rs"]
+mod mcp;
+#[path = "protocol/scene.rs"]
+mod scene;
+#[path = "protocol/waiting.rs"]
+mod waiting;
+
+use std::process::ExitCode;
+
+use libtest_mimic::{Arguments, Trial};
+
+/// Most cases only wait, so far more of them run at once than there are cores.
+const SIDE_BY_SIDE: usize = 16;
+
+fn main() -> ExitCode {
+    if let [_, flag, stage, script, ..] = &std::env::args().collect::<Vec<_>>()[..]
+        && flag == fake::FLAG
+    {
+        fake::run(stage.as_ref(), script);
+        return ExitCode::SUCCESS;
+    }
+    let mut arguments = Arguments::from_args();
+    arguments.test_threads.get_or_insert(SIDE_BY_SIDE);
+    // The longest waits begin first.
+    let modules = [
+        lsp::cases,
+        waiting::cases,
+        lifecycle::cases,
+        limits::cases,
+        files::cases,
+        confinement::cases,
+        host::cases,
+        mcp::cases,
+    ];
+    libtest_mimic::run(&arguments, modules.iter().flat_map(|cases| cases()).collect()).exit_code()
+}
+
+fn trial(name: String, case: fn(), lack: Option<&'static str>) -> Trial {
+    let is_skipped = lack.is_some() && std::env::var_os("CI").is_none();
+    if let Some(lack) = lack.filter(|_| is_skipped) {
+        eprintln!("{name} is skipped: {lack}");
+    }
+    let run = move || {
+        lack.map_or(Ok(()), Err)?;
+        case();
+        Ok(())
+    };
+    Trial::test(name, run).with_ignored_flag(is_skipped)
+}
