@@ -36,6 +36,8 @@ mod dialect;
 mod error;
 mod files;
 mod findings;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod language;
 mod limits;
 mod lsp;

@@ -4,6 +4,8 @@ pub(crate) mod callers;
 pub(crate) mod definition;
 pub(crate) mod diagnostics;
 pub(crate) mod fixes;
+#[cfg(fuzzing)]
+pub(crate) mod fuzzing;
 pub(crate) mod hover;
 pub(crate) mod implementations;
 pub(crate) mod references;
