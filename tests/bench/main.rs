@@ -3,6 +3,7 @@
 // Helpers outside `#[test]` functions may panic too.
 #![allow(clippy::expect_used, clippy::unwrap_used)]
 
+mod harnesses;
 mod many;
 mod report;
 mod servers;
