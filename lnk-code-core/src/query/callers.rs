@@ -65,26 +65,28 @@ fn incoming(visit: &Visit<'_>, callee: &Value, depth: usize) -> Outcome<(Vec<Sit
         visit.report(&name, visit.cover(&visit.inquiry.mentions(visit.project, &Needle::Name(name.clone()))?)?);
     }
     let request = || visit.link.request(method::INCOMING_CALLS, json!({"item": callee}));
-    let reply = match Location::read(callee).filter(|location| visit.inquiry.source(&location.path).is_ok()) {
-        Some(location) => visit.with_document(&location.path, request)?,
-        None => request()?,
+    let ask = || match Location::read(callee).filter(|location| visit.inquiry.source(&location.path).is_ok()) {
+        Some(location) => visit.with_document(&location.path, request),
+        None => request(),
     };
+    let mut reply = ask()?;
+    if visit.cover_doubted(items(&reply).iter().filter_map(|call| Some(Location::read(&call["from"])?.path)))? {
+        reply = ask()?;
+    }
     let (mut sites, mut callers) = (Vec::new(), Vec::new());
     for call in items(&reply) {
         let Some(caller) = Location::read(&call["from"]) else { continue };
-        if visit.session.dialect.doubts(&caller.path) {
-            visit.cover(&[caller.path])?;
-            return incoming(visit, callee, depth);
-        }
         let mut spans: Vec<Span> = items(&call["fromRanges"]).iter().map(Span::read).collect();
         if spans.is_empty() {
             spans.push(caller.span);
         }
-        for site in visit.sites(spans.into_iter().map(|span| Location { span, ..caller.clone() }).collect()) {
+        let calls = visit.sites(spans.into_iter().map(|span| Location { span, ..caller.clone() }).collect());
+        // A caller whose file is gone has no sites.
+        callers.extend((!calls.is_empty()).then(|| call["from"].clone()));
+        for site in calls {
             let within = site.offset.is_none().then(|| string(&call["from"]["name"]).to_owned());
             sites.push(Site { depth: Some(depth), within, ..site });
         }
-        callers.push(call["from"].clone());
     }
     Ok((sites, callers))
 }

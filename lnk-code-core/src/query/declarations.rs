@@ -18,6 +18,33 @@ use crate::lsp::types::{Location, items, string};
 use crate::text::word_at;
 
 impl Inquiry<'_> {
+    /// Less the projects that only use the name, whose servers need not start.
+    pub(super) fn that_may_declare(
+        &self,
+        projects: &[(Project, Vec<PathBuf>)],
+        query: &str,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Vec<(Project, Vec<PathBuf>)> {
+        let may_declare = |files: &[PathBuf]| files.iter().any(|file| self.may_declare(file, query, &is_wanted));
+        projects.iter().filter(|(_, files)| projects.len() == 1 || may_declare(files)).cloned().collect()
+    }
+
+    /// Most files that spell a name only use it, and need no outline.
+    fn may_declare(&self, file: &Path, query: &str, is_wanted: impl Fn(&str) -> bool) -> bool {
+        let Ok(source) = self.source(file) else { return true };
+        let text = source.text();
+        let lower = text.to_ascii_lowercase();
+        let words =
+            memchr::memmem::find_iter(lower.as_bytes(), &query.to_ascii_lowercase().into_bytes()).collect::<Vec<_>>();
+        !query.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+            || words.into_iter().filter_map(|start| word_at(text, start)).any(|word| {
+                // A private name is spelled with its `#`.
+                let is_private = text[..word.start].ends_with('#');
+                (is_private || is_wanted(&text[word.clone()]))
+                    && names::may_declare(file, text, word.start, &text[word])
+            })
+    }
+
     /// Visits each project with its files. One of several that cannot be searched leaves a gap.
     pub(super) fn visit_each(
         &self,
@@ -71,7 +98,7 @@ impl Visit<'_> {
         let mut found = Vec::new();
         for file in files {
             let hits = hits_by_file.get(file).map_or(&[][..], Vec::as_slice);
-            if !hits.is_empty() || self.may_declare(file, query, &is_wanted) {
+            if !hits.is_empty() || self.inquiry.may_declare(file, query, &is_wanted) {
                 found.extend(self.declared_in(file, hits, &is_wanted)?.into_iter().map(|one| (file.clone(), one)));
             }
         }
@@ -112,22 +139,6 @@ impl Visit<'_> {
             }
         }
         Ok(own)
-    }
-
-    /// Most files that spell a name only use it, and need no outline.
-    fn may_declare(&self, file: &Path, query: &str, is_wanted: impl Fn(&str) -> bool) -> bool {
-        let Ok(source) = self.inquiry.source(file) else { return false };
-        let text = source.text();
-        let lower = text.to_ascii_lowercase();
-        let words =
-            memchr::memmem::find_iter(lower.as_bytes(), &query.to_ascii_lowercase().into_bytes()).collect::<Vec<_>>();
-        !query.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-            || words.into_iter().filter_map(|start| word_at(text, start)).any(|word| {
-                // A private name is spelled with its `#`.
-                let is_private = text[..word.start].ends_with('#');
-                (is_private || is_wanted(&text[word.clone()]))
-                    && names::may_declare(file, text, word.start, &text[word])
-            })
     }
 
     fn search(&self, query: &str) -> Outcome<Vec<Value>> {

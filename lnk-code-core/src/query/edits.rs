@@ -19,7 +19,7 @@ use crate::sync::lock;
 use crate::text::inline;
 
 pub(super) fn patch(visit: &Visit<'_>, edit: &Value) -> Outcome<Patch> {
-    let mut draft = Draft { visit, files: BTreeMap::new(), deleted: Vec::new() };
+    let mut draft = Draft { visit, files: BTreeMap::new(), deleted: Vec::new(), unread: Vec::new() };
     if let Some(steps) = edit["documentChanges"].as_array() {
         steps.iter().try_for_each(|step| draft.apply(step))?;
     } else {
@@ -48,6 +48,8 @@ struct Draft<'a, 'v> {
     /// By the path that each has now.
     files: BTreeMap<PathBuf, Copy>,
     deleted: Vec<(PathBuf, String)>,
+    /// Files that were moved with no look at their contents.
+    unread: Vec<PathBuf>,
 }
 
 struct Copy {
@@ -70,7 +72,14 @@ impl Draft<'_, '_> {
                 for file in self.files_at(&old) {
                     let moved: PathBuf = new.iter().chain(file.strip_prefix(&old).unwrap_or(&file)).collect();
                     self.refuse_to_overwrite(&moved)?;
-                    let copy = self.take(&file)?;
+                    // A file that is not text can be moved all the same, since a move quotes none of it.
+                    let copy = self.take(&file).or_else(|error| match error.kind() {
+                        ErrorKind::File if file.is_file() => {
+                            self.unread.push(moved.clone());
+                            Ok(Copy { origin: Some((file.clone(), String::new())), text: String::new() })
+                        }
+                        _ => Err(error),
+                    })?;
                     self.files.insert(moved, copy);
                 }
             }
@@ -96,6 +105,10 @@ impl Draft<'_, '_> {
     }
 
     fn take(&mut self, path: &Path) -> Result<Copy> {
+        if self.unread.iter().any(|unread| unread == path) {
+            let file = self.visit.inquiry.folder.name(path);
+            return Err(self.refusal(ErrorKind::Server, &format!("changes {file}, which cannot be read as UTF-8")));
+        }
         if let Some(copy) = self.files.remove(path) {
             return Ok(copy);
         }

@@ -40,7 +40,9 @@ pub(crate) fn ask(inquiry: &Inquiry<'_>, file: &Path, line: u32) -> Outcome<Page
         for (span, diagnostics) in by_span.into_iter().take(limits::PAGE_ITEMS) {
             let context = json!({"diagnostics": diagnostics, "only": ["quickfix"], "triggerKind": 1});
             let params = json!({"textDocument": document(&file), "range": span.write(), "context": context});
-            for action in items(&visit.link.request(method::CODE_ACTION, params)?) {
+            let mut actions = items(&visit.link.request(method::CODE_ACTION, params)?).to_vec();
+            actions.sort_by_key(|action| action["isPreferred"] != true);
+            for action in &actions {
                 let fix = read_fix(visit, action)?;
                 fixes.extend(fix.filter(|fix| !fixes.iter().any(|known| known.patch == fix.patch)));
             }

@@ -103,6 +103,9 @@ impl Inquiry<'_> {
             files.extend((best >= NEAR).then_some((best, project, file)));
         }
         files.sort_by(|a, b| b.0.total_cmp(&a.0));
+        // A suggestion is not worth the start of many servers.
+        let likeliest: Vec<&Project> = files.iter().take(3).map(|(_, project, _)| *project).collect();
+        files.retain(|(_, project, _)| likeliest.contains(project));
         let is_near = |other: &str| scores.get(other).is_some_and(|score| *score >= NEAR);
         let mut near = Vec::new();
         for (_, project, file) in files.into_iter().take(NEAR_FILES) {

@@ -66,13 +66,13 @@ impl Visit<'_> {
             })
         };
         let sites = ask()?;
-        let doubted = sites.iter().filter(|site| self.session.dialect.doubts(&site.path));
-        let doubted: Vec<PathBuf> = doubted.map(|site| site.path.clone()).collect();
-        if doubted.is_empty() {
-            return Ok(sites);
-        }
-        self.cover(&doubted)?;
-        ask()
+        if self.cover_doubted(sites.iter().map(|site| site.path.clone()))? { ask() } else { Ok(sites) }
+    }
+
+    /// Has the server read again those of the files that it may know from an older text. Says whether there were any.
+    pub(super) fn cover_doubted(&self, files: impl Iterator<Item = PathBuf>) -> Outcome<bool> {
+        let doubted: Vec<PathBuf> = files.filter(|file| self.session.dialect.doubts(file)).collect();
+        self.cover(&doubted).map(|_| !doubted.is_empty())
     }
 
     /// What the name at `offset` refers to. Nothing, if the server does not know or cannot say.

@@ -39,7 +39,7 @@ pub(crate) fn search(inquiry: &Inquiry<'_>, query: &str, scope: &Scope) -> Outco
     projects.retain(|(_, files)| !files.is_empty());
 
     let mut found: Vec<(PathBuf, Declared)> = Vec::new();
-    inquiry.visit_each(&projects, |visit, mentions| {
+    inquiry.visit_each(&inquiry.that_may_declare(&projects, &part, is_wanted), |visit, mentions| {
         found.extend(visit.declarations(&part, mentions, is_wanted)?.into_iter().filter(|(file, declared)| {
             let is_in = |qualifier| declared.scope.contains(qualifier) || inquiry.modules(file).contains(qualifier);
             qualifiers.iter().all(is_in)

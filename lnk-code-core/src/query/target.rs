@@ -144,8 +144,9 @@ impl Inquiry<'_> {
             self.note("Other git worktrees were not searched: to ask about one, give a file in it.".to_owned());
         }
         let (mut spots, mut namesakes) = (Vec::new(), Vec::new());
-        self.visit_each(&projects, |visit, files| {
-            let declared = visit.declarations(&spelling.name, files, |name| name == spelling.name)?;
+        let is_named = |name: &str| name == spelling.name;
+        self.visit_each(&self.that_may_declare(&projects, &spelling.name, is_named), |visit, files| {
+            let declared = visit.declarations(&spelling.name, files, is_named)?;
             namesakes.extend_from_slice(&declared);
             spots.extend(visit.best_fits(spelling, declared)?);
             Ok(())

@@ -31,6 +31,7 @@ impl Visit<'_> {
             self.inquiry.source(file).is_ok_and(|it| !names::is_prose(file, it.text(), *offset))
         });
         for (file, offset) in suspects {
+            self.inquiry.call.go_on(|| "the files were still being searched".to_owned())?;
             let (source, outline) = (self.inquiry.source(&file)?, self.outline(&file)?);
             if !may_be_hidden(language, source.text(), &outline, offset) {
                 continue;
@@ -184,7 +185,11 @@ fn may_be_hidden(language: &str, text: &str, outline: &Outline, offset: usize) -
             let count = |word| directives().filter(|directive| directive.starts_with(word)).count();
             let is_continued = before.rsplit('\n').nth(1).is_some_and(|line| line.trim_end().ends_with('\\'));
             let line = before.rsplit('\n').next().unwrap_or_default();
-            count("if") > count("endif") || is_continued || line.trim_start().starts_with('#')
+            let mut first = directives();
+            let guard = first.next().and_then(|directive| directive.strip_prefix("ifndef")).map(str::trim);
+            let is_guarded =
+                guard.is_some() && guard == first.next().and_then(|it| it.strip_prefix("define")).map(str::trim);
+            count("if") > count("endif") + usize::from(is_guarded) || is_continued || line.trim_start().starts_with('#')
         }
         _ => {
             // The lines that open the blocks around it. An `else` leads on to its `if`.

@@ -23,11 +23,13 @@ fn a_package_is_renamed_with_its_folder_from_inside_a_repository(server: Server)
         func main() { sums.Twice() }
         "#
     );
+    project.write("sums/logo.png", b"\x89PNG\0");
     assert!(Command::new("git").args(["init", "-q", ".."]).current_dir(&project.root).status().unwrap().success());
     let target = Target::symbol_on_line("sums", "sums/sums.go", 1);
     project.apply(&confirmed(project.workspace().rename(&target, "totals", &options())).diff);
     assert_eq!(project.read("totals/sums.go"), "package totals\nfunc Twice() {}\n");
     assert_eq!(project.read("totals/notes.txt"), "Kept.\n");
+    assert_eq!(std::fs::read(project.root.join("totals/logo.png")).unwrap(), b"\x89PNG\0");
     assert_eq!(project.errors(), "");
 }
 

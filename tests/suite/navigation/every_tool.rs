@@ -29,13 +29,12 @@ fn every_tool_answers_at_first_and_after_an_edit(server: Server) {
     for (tool, trial) in TOOLS {
         let project = project!(server, shop.fixture);
         for is_edited in [false, true] {
-            println!("{tool}, edited: {is_edited}");
             if is_edited {
                 edit(&project, shop);
             }
             let outcome = trial(&project, shop, is_edited);
             let expected = LACKS.contains(&(server, tool)).then_some(ErrorKind::Unsupported);
-            assert_eq!(outcome.as_ref().err().map(|error| error.kind()), expected, "{outcome:?}");
+            assert_eq!(outcome.as_ref().err().map(|error| error.kind()), expected, "{tool}: {outcome:?}");
         }
     }
 }

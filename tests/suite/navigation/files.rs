@@ -92,13 +92,19 @@ fn odd_paths_and_odd_files_give_the_places_that_an_editor_shows(server: Server) 
     );
 
     let before: Vec<String> = files.iter().map(|file| project.read(file)).collect();
-    for (asked, old, new) in [(project.open(&link), "twice", "double_up"), (workspace, "double_up", "once")] {
+    for (asked, old, new) in [(&project.open(&link), "twice", "double_up"), (&workspace, "double_up", "once")] {
         let target = Target::symbol_on_line(old, link.join(files[0]), 1);
         project.apply(&confirmed(asked.rename(&target, new, &options())).diff);
         for (file, before) in files.iter().zip(&before) {
             assert_eq!(project.read(file), before.replace("twice", new));
         }
     }
+
+    let once = Target::symbol("once");
+    assert_eq!(confirmed(workspace.references(&once, &options())).total, expected.len());
+    std::fs::remove_file(project.root.join(files[1])).unwrap();
+    project.check_places(workspace.references(&once, &options()), &declaration.replace("twice", "once"));
+    project.check_places(workspace.callers(&once, &options().depth(2)), "");
 }
 
 const PLAIN: &str = "

@@ -59,7 +59,7 @@ pub(crate) fn is_installed(program: &str) -> bool {
     let why = format!("{program} is not on PATH: run scripts/install-tools");
     assert!(env::var_os("CI").is_none(), "{why}");
     // The harness would swallow what `eprintln!` says in a test that passes.
-    writeln!(std::io::stderr(), "skipped {}: {why}", std::thread::current().name().unwrap_or("a test")).unwrap();
+    let _ = writeln!(std::io::stderr(), "skipped {}: {why}", std::thread::current().name().unwrap_or("a test"));
     false
 }
 
