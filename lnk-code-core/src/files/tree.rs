@@ -130,7 +130,11 @@ impl Tree {
         }
         let stamp = fs::metadata(&root).ok().map(|metadata| Stamp::of(&metadata));
         let is_same_root = stamp.is_some() && stamp == self.entry(&root).map(|entry| entry.stamp);
-        match self.watcher.as_mut().and_then(Watcher::drain).filter(|_| is_same_root && !self.is_overfull) {
+        let touched = self.watcher.as_mut().and_then(Watcher::drain);
+        if touched.is_none() && self.watcher.is_some() {
+            log::info!("the watcher's events were lost: this call walks the files folder");
+        }
+        match touched.filter(|_| is_same_root && !self.is_overfull) {
             Some(touched) => {
                 for path in &touched {
                     self.reconcile(path, Reason::Touched, now);

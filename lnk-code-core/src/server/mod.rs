@@ -25,6 +25,7 @@ use crate::call::{Call, Stop};
 use crate::error::Result;
 use crate::files::{Folder, Strays};
 use crate::limits;
+use crate::lsp::types::string;
 use crate::sandbox::Process;
 use crate::spec::ServerSpec;
 use crate::sync::lock;
@@ -74,7 +75,10 @@ impl Server {
             word.trim_start_matches('v').split('.').take(2).filter(|part| part.parse::<u32>().is_ok()).count() == 2
         };
         let first_words = self.state().notices.front().map(|notice| notice.text.clone()).unwrap_or_default();
-        let said = [self.identity()?.version(), &first_words];
+        let version = self.identity()?.version();
+        // Some give a JSON object that describes their build.
+        let build = serde_json::from_str::<Value>(version).unwrap_or_default();
+        let said = [string(&build["Version"]), version, &first_words];
         said.iter().find_map(|text| text.split_whitespace().find(is_version)).map(str::to_owned)
     }
 

@@ -1,0 +1,78 @@
+//! Long trials of the real tool on real servers. They are no part of the test run:
+//!
+//! ```text
+//! cargo test -p lnk-code-cli --test soak -- [TRIAL...] [--server NAME]... [--count N] [--seed N]
+//! ```
+#![allow(clippy::print_stdout, reason = "the figures are its output")]
+
+mod calls;
+mod inotify;
+mod kills;
+mod processes;
+mod rig;
+mod scale;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use argh::FromArgs;
+use lnk_bench::Server;
+
+/// Runs long trials of lnk-link-code, one after another.
+#[derive(FromArgs)]
+struct Arguments {
+    /// which to run: calls, server-kills, tool-kills, overflow, watches, scale (default: all)
+    #[argh(positional)]
+    trials: Vec<String>,
+    /// a server to use in place of the trial's own; may be repeated
+    #[argh(option)]
+    server: Vec<String>,
+    /// how many calls, kills, edits or files, in place of the trial's own number
+    #[argh(option)]
+    count: Option<usize>,
+    /// the seed of all random choices (default: 1)
+    #[argh(option, default = "1")]
+    seed: u64,
+}
+
+struct Trial {
+    name: &'static str,
+    /// Gives its figures, or why it failed.
+    run: fn(Server, usize, u64) -> Result<String>,
+    /// Shared out among the servers.
+    count: usize,
+    servers: &'static [Server],
+}
+
+const WITH_CHILDREN: &[Server] =
+    &[Server::RustAnalyzer, Server::Gopls, Server::Pyright, Server::TypescriptLanguageServer];
+
+const TRIALS: &[Trial] = &[
+    Trial { name: "calls", run: calls::run, count: 20_000, servers: &[Server::Ty] },
+    Trial { name: "server-kills", run: kills::of_the_server, count: 200, servers: WITH_CHILDREN },
+    Trial { name: "tool-kills", run: kills::of_the_tool, count: 200, servers: WITH_CHILDREN },
+    Trial { name: "overflow", run: inotify::overflow, count: 100, servers: &[Server::Gopls] },
+    Trial { name: "watches", run: inotify::exhaustion, count: 100, servers: &[Server::Gopls] },
+    Trial { name: "scale", run: scale::run, count: 1000, servers: &[Server::Ty] },
+];
+
+fn main() -> Result<ExitCode> {
+    let Arguments { trials, server, count, seed } = argh::from_env();
+    if let Some(unknown) = trials.iter().find(|name| TRIALS.iter().all(|trial| trial.name != *name)) {
+        bail!("no trial is named {unknown:?}: see --help");
+    }
+    let chosen = server.iter().map(|name| Server::named(name)).collect::<Result<Vec<_>>>()?;
+    let mut status = ExitCode::SUCCESS;
+    for trial in TRIALS.iter().filter(|trial| trials.is_empty() || trials.iter().any(|name| name == trial.name)) {
+        let servers = if chosen.is_empty() { trial.servers } else { &chosen };
+        for &server in servers {
+            let outcome = (trial.run)(server, count.unwrap_or(trial.count).div_ceil(servers.len()), seed);
+            let figures = outcome.unwrap_or_else(|error| {
+                status = ExitCode::FAILURE;
+                format!("FAILED: {error:#}")
+            });
+            println!("{}, {}: {figures}", trial.name, server.name());
+        }
+    }
+    Ok(status)
+}

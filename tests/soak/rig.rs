@@ -1,0 +1,54 @@
+//! A folder for a project, and the tool on it.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+use lnk_bench::{EditLoop, Findings, Project, Server};
+use tempfile::TempDir;
+
+const BINARY: &str = env!("CARGO_BIN_EXE_lnk-link-code");
+
+pub(crate) struct Rig {
+    outer: TempDir,
+    server: Server,
+}
+
+impl Rig {
+    pub(crate) fn new(server: Server) -> Result<Rig> {
+        Ok(Rig { outer: tempfile::tempdir()?, server })
+    }
+
+    pub(crate) fn files(&self) -> PathBuf {
+        self.outer.path().join("files")
+    }
+
+    pub(crate) fn generate(&self, modules: usize) -> Result<Project> {
+        Project::generate(self.files(), self.server.language(), modules)
+    }
+
+    /// `serve` with this server, behind the built-in sandbox as a host's prefix. `wrapper` runs it.
+    pub(crate) fn serve(&self, wrapper: &[&str]) -> Command {
+        let mut command = self.command(wrapper, "serve");
+        command.arg("--programs-path").arg(std::env::var_os("PATH").unwrap_or_default());
+        command.args(["--timeout", "240s", "--servers", &self.server.spec(false), "--", BINARY, "sandbox", "run"]);
+        command
+    }
+
+    /// `mcp`, which starts its servers in the built-in sandbox itself.
+    pub(crate) fn mcp(&self) -> Command {
+        self.command(&[], "mcp")
+    }
+
+    fn command(&self, wrapper: &[&str], subcommand: &str) -> Command {
+        let words = [wrapper, &[BINARY, subcommand, "--files"]].concat();
+        let mut command = Command::new(words[0]);
+        command.args(&words[1..]).arg(self.files()).env("XDG_CACHE_HOME", self.outer.path().join("cache"));
+        command
+    }
+}
+
+/// Makes one step of the edit loop, and asks nothing.
+pub(crate) fn edit(project: &mut Project, seed: u64) -> Result<()> {
+    EditLoop::new(seed, 1).run(project, |_| Ok(Findings::default())).map(drop)
+}
