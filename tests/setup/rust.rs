@@ -1,7 +1,10 @@
 //! Cargo in the sandbox: it runs the project's code, and shares the project with the user's own cargo.
 
+use std::fs;
 use std::io::ErrorKind;
 use std::net::TcpListener;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use serde_json::json;
 
@@ -15,6 +18,8 @@ const CRATE: &str = r#"
     //- src/lib.rs
     pub fn twice(text: String) -> (String, String) { (text, text) }
 "#;
+
+const PATIENCE: Duration = Duration::from_secs(300);
 
 const MENDED: &str = "pub fn twice(text: String) -> (String, String) { (text.clone(), text) }\n";
 
@@ -53,10 +58,10 @@ fn a_build_script_reaches_no_file_and_no_listener_and_diagnostics_still_come() {
 }
 
 #[test]
-fn the_users_own_cargo_holds_its_lock_and_two_instances_are_both_right() {
+fn the_users_own_cargo_holds_its_lock_and_two_instances_are_both_right_and_go_idle() {
     let Some(user) = user() else { return };
     user.write_all("//- target/debug/.cargo-lock");
-    let lock = std::fs::File::open(user.path("target/debug/.cargo-lock")).unwrap();
+    let lock = fs::File::open(user.path("target/debug/.cargo-lock")).unwrap();
     lock.lock().unwrap();
     let before = user.snapshot();
 
@@ -71,6 +76,24 @@ fn the_users_own_cargo_holds_its_lock_and_two_instances_are_both_right() {
     assert!(user.snapshot() == before, "the project changed");
     user.write("src/lib.rs", MENDED);
     assert_eq!(ask_both(), [[""; 0]; 2]);
+
+    // Neither may keep the other busy through the cache that they share.
+    let (work, limit) = (|| clients.each_ref().map(|client| ticks(client.id())), Instant::now() + PATIENCE);
+    let mut before = [0; 2];
+    while std::mem::replace(&mut before, work()) != before {
+        assert!(Instant::now() < limit, "they never went idle");
+        std::thread::sleep(Duration::from_secs(1));
+    }
+}
+
+/// The processor time that a process and its descendants have used.
+fn ticks(process: u32) -> u64 {
+    let read = |path: PathBuf| fs::read_to_string(path).unwrap_or_default();
+    let stat = read(format!("/proc/{process}/stat").into());
+    let own = stat.rsplit(')').next().unwrap().split_whitespace().skip(11).take(4).flat_map(str::parse::<u64>);
+    let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
+    let children: String = threads.map(|thread| read(thread.path().join("children"))).collect();
+    own.chain(children.split_whitespace().map(|child| ticks(child.parse().unwrap()))).sum()
 }
 
 #[test]
