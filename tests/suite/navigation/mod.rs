@@ -3,6 +3,7 @@
 mod edits;
 mod every_tool;
 mod files;
+mod front_ends;
 mod lists;
 mod projects;
 mod shop;
