@@ -9,7 +9,9 @@ pub(crate) const ARGUMENT_BYTES: usize = 4 * KIB;
 
 /// An answer's text is shorter than this, which is where Link cuts it.
 pub(crate) const TEXT_BYTES: usize = 32 * KIB;
-/// What the gaps may take of that, and again what their causes may.
+/// The same for OpenClaw, as a JSON string. It cuts at 16,000 characters for some models, 1,200 of them its own.
+pub(crate) const OPENCLAW_TEXT_BYTES: usize = 14 * KIB;
+/// What the gaps may take of the usual text, and again what their causes may.
 pub(crate) const GAP_BYTES: usize = 5 * KIB;
 pub(crate) const NOTE_BYTES: usize = 2 * KIB;
 pub(crate) const LABEL_CHARS: usize = 200;

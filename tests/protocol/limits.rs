@@ -13,6 +13,7 @@ cases![
     five_hundred_files_keep_few_documents_open,
     fifty_thousand_installed_files_need_few_descriptors,
     ten_thousand_diagnostics_give_errors_first_and_true_totals,
+    openclaw_gets_pages_that_it_does_not_cut,
     past_the_diagnostics_of_a_file_the_least_severe_go_and_a_gap_says_so,
     a_server_that_publishes_without_end_is_stopped,
     a_frame_past_a_limit_costs_the_server_and_not_the_tool,
@@ -81,6 +82,22 @@ fn ten_thousand_diagnostics_give_errors_first_and_true_totals() {
     assert_eq!(reply.data["diagnostics"][0]["message"].as_str().unwrap().chars().count(), 2000);
     assert_says(&reply.unfenced(), &["…and 9800 more", "10000 problems: 1 error"]);
     tool.call("diagnostics", json!({"file_path": "a.fk", "offset": 9_999})).assert_lists(&["a.fk:9999:1"]);
+}
+
+fn openclaw_gets_pages_that_it_does_not_cut() {
+    let scene = Scene::new(&[]);
+    let quoted = |line| json!({"range": range(line, 0, 1), "severity": 1, "message": "\"".repeat(300)});
+    scene.send_on("a.fk", scene.publish("a.fk", (0..200).map(quoted).collect()));
+    scene.write("a.fk", format!("SEND a.fk{}", "\n".repeat(200)));
+    for (client, sizes) in [("openclaw-bundle-mcp", 12_000..14_337), ("another", 55_000..65_536)] {
+        let mut tool = scene.serve();
+        tool.request("initialize", json!({"clientInfo": {"name": client}}));
+        let reply = tool.diagnostics("a.fk");
+        let (size, shown) = (json!(reply.text).to_string().len(), reply.spots().len());
+        assert!(sizes.contains(&size), "{client} got {size} bytes of JSON");
+        assert_eq!(reply.fenced().lines().count(), shown);
+        assert_says(&reply.unfenced(), &[&format!("Ask again with offset {shown}.")]);
+    }
 }
 
 fn past_the_diagnostics_of_a_file_the_least_severe_go_and_a_gap_says_so() {

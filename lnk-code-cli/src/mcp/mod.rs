@@ -68,13 +68,16 @@ impl<'env> Connection<'_, 'env> {
     fn request(&self, id: &Value, method: &str, params: Params, envelope: &Arc<Envelope<'env>>) -> Result<(), Fault> {
         let era = Era::of(method, &params)?;
         let result = match (method, era) {
-            ("initialize", _) => era::initialize(&params, &self.service.instructions),
+            ("initialize", _) => {
+                self.service.meet(&params);
+                era::initialize(&params, &self.service.instructions)
+            }
             ("ping", Era::Handshake) => json!({}),
             ("server/discover", Era::Stateless) => era::discover(&self.service.instructions),
             ("tools/list", _) => era.cacheable(json!({"tools": tools::ALL.map(Tool::listing)})),
             ("tools/call", _) => match self.start_call(id, era, params, envelope)? {
                 Ok(()) => return Ok(()),
-                Err(failure) => service::refusal(&failure, method),
+                Err(failure) => service::refusal(&failure, method, self.service.cap()),
             },
             _ => return Err(Fault::new(UNKNOWN_METHOD, format!("unknown method `{}`", plain::label(method)))),
         };

@@ -1,6 +1,7 @@
 //! From a tool's name and arguments to its MCP result.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
 
 use lnk_code_core::{Baseline, Config, Options, Workspace};
 use serde_json::{Value, json};
@@ -8,6 +9,7 @@ use serde_json::{Value, json};
 use super::instructions::Languages;
 use super::reader::Params;
 use crate::failure::Failure;
+use crate::reply::cap::Cap;
 use crate::reply::{data, text};
 use crate::tools::{Arguments, Tool};
 
@@ -25,13 +27,21 @@ pub(crate) struct Service {
     config: Option<Config>,
     pub(super) instructions: String,
     data_in: DataIn,
+    cap: OnceLock<Cap>,
 }
 
 impl Service {
     /// One client is one agent, so all its calls share a baseline.
     pub(crate) fn new(workspace: Workspace, options: Options, languages: &Languages, data_in: DataIn) -> Service {
         let options = options.baseline(&Baseline::new());
-        Service { workspace, options, config: None, instructions: languages.instructions(), data_in }
+        Service {
+            workspace,
+            options,
+            config: None,
+            instructions: languages.instructions(),
+            data_in,
+            cap: OnceLock::new(),
+        }
     }
 
     /// An agent that is told to exclude a path does so in the project's file, which must count at its next call.
@@ -39,19 +49,29 @@ impl Service {
         Service { config: Some(config), ..self }
     }
 
+    /// Learns from the parameters of `initialize` how much text the client lets through.
+    pub(super) fn meet(&self, params: &Params) {
+        let name = params.get("clientInfo").and_then(|client| client["name"].as_str());
+        self.cap.get_or_init(|| Cap::of_client(name.unwrap_or_default()));
+    }
+
+    pub(super) fn cap(&self) -> Cap {
+        self.cap.get().copied().unwrap_or_default()
+    }
+
     pub(super) fn call(&self, tool: &Tool, given: &Params, options: Options) -> Value {
         match Arguments::from_json(tool, given) {
             Ok(arguments) => surviving(|| self.answer(tool, &arguments, options))
-                .unwrap_or_else(|failure| refusal(&failure, arguments.subject())),
-            Err(failure) => refusal(&failure, tool.name),
+                .unwrap_or_else(|failure| refusal(&failure, arguments.subject(), self.cap())),
+            Err(failure) => refusal(&failure, tool.name, self.cap()),
         }
     }
 
     fn answer(&self, tool: &Tool, arguments: &Arguments, options: Options) -> Result<Value, Failure> {
         let options = self.config.iter().try_fold(options, |options, config| config.apply(options))?;
         let reply = tool.ask(&self.workspace, arguments, options)?;
-        let text::Text { text, shown } = text::of_reply(&reply, arguments.subject())
-            .map_err(|unfit| unfit.into_failure(&arguments.command_line(tool)))?;
+        let text::Text { text, shown } = text::of_reply(&reply, arguments.subject(), self.cap())
+            .map_err(|unfit| unfit.into_failure(self.cap(), &arguments.command_line(tool)))?;
         let mut result = json!({"content": [{"type": "text", "text": text}], "isError": false});
         let place = match self.data_in {
             DataIn::StructuredContent => &mut result["structuredContent"],
@@ -62,8 +82,8 @@ impl Service {
     }
 }
 
-pub(super) fn refusal(failure: &Failure, subject: &str) -> Value {
-    json!({"content": [{"type": "text", "text": text::of_failure(failure, subject)}], "isError": true})
+pub(super) fn refusal(failure: &Failure, subject: &str, cap: Cap) -> Value {
+    json!({"content": [{"type": "text", "text": text::of_failure(failure, subject, cap)}], "isError": true})
 }
 
 /// A panic in one call is that call's error. The core's locks do not poison.
@@ -79,7 +99,7 @@ mod tests {
 
     #[test]
     fn a_panic_becomes_an_error_result() {
-        let result = refusal(&surviving(|| panic!("a bug")).unwrap_err(), "a.rs");
+        let result = refusal(&surviving(|| panic!("a bug")).unwrap_err(), "a.rs", Cap::Usual);
         assert_eq!(result["isError"], true);
         assert!(result["content"][0]["text"].as_str().unwrap().contains("met a bug"));
     }

@@ -1,5 +1,6 @@
 //! An answer of any tool, and its two forms: text for a model, and data for a program.
 
+pub(crate) mod cap;
 pub(crate) mod data;
 mod fence;
 pub(crate) mod lines;

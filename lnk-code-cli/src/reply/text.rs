@@ -1,7 +1,10 @@
 //! The text that a model reads: gaps first, whatever came from outside in a fence, and all of it within the cap.
 
+use std::convert::Infallible;
+
 use lnk_code_core::{Completeness, ErrorKind, Gap};
 
+use super::cap::Cap;
 use super::fence::{Fence, Kind};
 use super::{Found, Reply, lines};
 use crate::failure::Failure;
@@ -16,6 +19,12 @@ pub(crate) struct Text {
     pub(crate) shown: usize,
 }
 
+impl AsRef<str> for Text {
+    fn as_ref(&self) -> &str {
+        &self.text
+    }
+}
+
 /// Why an answer cannot be given as text. A diff is never cut or altered.
 pub(crate) enum Unfit {
     TooLarge,
@@ -23,25 +32,43 @@ pub(crate) enum Unfit {
 }
 
 impl Unfit {
-    pub(crate) fn into_failure(self, command_line: &str) -> Failure {
+    pub(crate) fn into_failure(self, cap: Cap, command_line: &str) -> Failure {
         let why = match self {
-            Unfit::TooLarge => format!("it is larger than the {} KiB that an answer may be", limits::TEXT_BYTES / 1024),
+            Unfit::TooLarge => format!("it is larger than the {} KiB that an answer may be", cap.bytes() / 1024),
             Unfit::HasControls => "its diff holds control characters".to_owned(),
         };
         Failure::new(format!("the result is not shown, as {why}. Run this in the project's folder: {command_line}"))
     }
 }
 
-pub(crate) fn of_reply(reply: &Reply, subject: &str) -> Result<Text, Unfit> {
+pub(crate) fn of_reply(reply: &Reply, subject: &str, cap: Cap) -> Result<Text, Unfit> {
+    cap.fit(|bytes| reply_within(reply, subject, bytes))
+}
+
+pub(crate) fn of_failure(failure: &Failure, subject: &str, cap: Cap) -> String {
+    let Ok(text) = cap.fit(|bytes| Ok::<_, Infallible>(failure_within(failure, subject, bytes)));
+    text
+}
+
+/// What a part may take of a text of `bytes`, if it may take `usual` of the usual one.
+fn share_of(bytes: usize, usual: usize) -> usize {
+    usual * bytes / limits::TEXT_BYTES
+}
+
+fn reply_within(reply: &Reply, subject: &str, bytes: usize) -> Result<Text, Unfit> {
     let opening = match &reply.completeness {
         Completeness::Confirmed => String::new(),
         Completeness::Assumed => lines::ASSUMED.to_owned(),
-        Completeness::Incomplete(gaps) => of_gaps(gaps),
+        Completeness::Incomplete(gaps) => of_gaps(gaps, share_of(bytes, limits::GAP_BYTES)),
     };
-    let notes = as_many_as_fit(reply.notes.iter().map(|note| plain::line(note) + "\n"), limits::NOTE_BYTES, "note");
+    let notes = as_many_as_fit(
+        reply.notes.iter().map(|note| plain::line(note) + "\n"),
+        share_of(bytes, limits::NOTE_BYTES),
+        "note",
+    );
     let kind = if matches!(reply.found, Found::Diagnostics { .. }) { Kind::Diagnostics } else { Kind::File };
     let fence = Fence::new(kind, subject);
-    let room = limits::TEXT_BYTES.saturating_sub(opening.len() + notes.len() + fence.bytes() + ENDING_BYTES);
+    let room = bytes.saturating_sub(opening.len() + notes.len() + fence.bytes() + ENDING_BYTES);
 
     let mut items = lines::items(&reply.found);
     if let (Found::Hover(_), [hover]) = (&reply.found, &mut items[..]) {
@@ -58,22 +85,22 @@ pub(crate) fn of_reply(reply: &Reply, subject: &str) -> Result<Text, Unfit> {
     }
 }
 
-pub(crate) fn of_failure(failure: &Failure, subject: &str) -> String {
-    let message = plain::clip(&plain::text(&failure.message), 2 * limits::GAP_BYTES);
+fn failure_within(failure: &Failure, subject: &str, bytes: usize) -> String {
+    let message = plain::clip(&plain::text(&failure.message), share_of(bytes, 2 * limits::GAP_BYTES));
     let Some(detail) = &failure.detail else { return message };
     let is_places = matches!(failure.kind, Some(ErrorKind::AmbiguousSymbol | ErrorKind::SymbolNotFound));
     let fence = Fence::new(if is_places { Kind::File } else { Kind::Output }, subject);
-    let room = limits::TEXT_BYTES.saturating_sub(message.len() + fence.bytes() + ENDING_BYTES);
+    let room = bytes.saturating_sub(message.len() + fence.bytes() + ENDING_BYTES);
     let quoted = fence.around(&(plain::clip(&plain::text(detail), room) + "\n"));
     format!("{message}\n{}", quoted.trim_end())
 }
 
-fn of_gaps(gaps: &[Gap]) -> String {
-    let messages = as_many_as_fit(gaps.iter().map(lines::gap), limits::GAP_BYTES, "gap");
+fn of_gaps(gaps: &[Gap], room: usize) -> String {
+    let messages = as_many_as_fit(gaps.iter().map(lines::gap), room, "gap");
     let causes: Vec<&str> = gaps.iter().filter_map(Gap::detail).collect();
-    let share = (limits::GAP_BYTES / causes.len().max(1)).max(limits::GAP_BYTES / 5);
+    let share = (room / causes.len().max(1)).max(room / 5);
     let quote = |cause: &&str| format!("  {}\n", plain::clip(&plain::indented(cause), share - "  \n".len()));
-    let causes = as_many_as_fit(causes.iter().map(quote), limits::GAP_BYTES, "cause");
+    let causes = as_many_as_fit(causes.iter().map(quote), room, "cause");
     messages + &Fence::new(Kind::Output, "the cause").around(&causes)
 }
 
