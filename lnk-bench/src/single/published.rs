@@ -112,7 +112,15 @@ fn fetch_crate(project: &Published, environment: &Environment, root: &Path) -> R
     fs::write(root.join("benches/bench.rs"), "")?;
     let manifest = root.join("Cargo.toml");
     fs::write(&manifest, fs::read_to_string(&manifest)? + "\n[workspace]\n")?;
-    output(environment.online(environment.find("cargo")?).arg("fetch").current_dir(root)).map(drop)
+    let cargo = environment.find("cargo")?;
+    output(environment.online(&cargo).arg("fetch").current_dir(root))?;
+    // Without std's own dependencies, the floor's rust-analyzer finds no use inside `vec!` or `assert_eq!`.
+    let library = cargo.with_file_name("../lib/rustlib/src/rust/library/Cargo.toml");
+    if library.exists() {
+        let mut fetch = environment.online(&cargo);
+        output(fetch.args(["fetch", "--locked", "--manifest-path"]).arg(library).env("RUSTC_BOOTSTRAP", "1"))?;
+    }
+    Ok(())
 }
 
 /// The wheel's sources at the top, and what they import in a virtual environment beside them.

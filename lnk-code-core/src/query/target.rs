@@ -237,7 +237,7 @@ impl Visit<'_> {
         mut uses: impl Iterator<Item = (&'p Path, usize)>,
         is_pointing: bool,
     ) -> Outcome<Vec<Spot>> {
-        let (mut spots, mut meant) = (Vec::new(), HashSet::new());
+        let (mut spots, mut modules, mut meant) = (Vec::new(), Vec::new(), HashSet::new());
         let probed: Vec<_> = uses.by_ref().take(PROBES).collect();
         for in_one_file in probed.chunk_by(|a, b| a.0 == b.0) {
             let file = in_one_file[0].0;
@@ -248,10 +248,12 @@ impl Visit<'_> {
                 for site in &sites {
                     fits = fits || self.answers_to(spelling, site)?.unwrap_or(is_pointing);
                 }
+                let is_module = !sites.is_empty() && sites.iter().all(|site| self.is_whole_file(site, &spelling.name));
                 let places: Vec<_> = sites.into_iter().map(|site| (site.path, site.position)).collect();
                 let is_new = !places.is_empty() && !places.iter().any(|place| meant.contains(place));
                 if fits && (is_new || !self.offers("definitionProvider")) {
-                    spots.push(self.spot(file, offset, &spelling.name, None));
+                    let kind = if is_module { &mut modules } else { &mut spots };
+                    kind.push(self.spot(file, offset, &spelling.name, None));
                     meant.extend(places);
                 }
             }
@@ -263,7 +265,13 @@ impl Visit<'_> {
                 spelling.shown
             )));
         }
-        Ok(spots)
+        // In `import { Cart } from "./Cart"`, the class is meant and not its file.
+        Ok(if spots.is_empty() { modules } else { spots })
+    }
+
+    fn is_whole_file(&self, site: &Site, name: &str) -> bool {
+        let starts_with_name = || self.inquiry.source(&site.path).is_ok_and(|source| source.text().starts_with(name));
+        (site.position.line(), site.position.character()) == (1, 1) && !(site.offset.is_some() && starts_with_name())
     }
 
     /// `None` if no outline says what is declared there.

@@ -1,7 +1,8 @@
-//! A TypeScript package that imports its sibling's build output is loaded, yet the server links none of its uses to
-//! the sibling's source. This finds such files, so that they are a gap.
+//! A file that imports a built or installed copy of the project's own code is searched, yet the server links none of
+//! its uses to the source. This finds such files, so that they are a gap.
 
-use std::collections::HashSet;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::coverage::Unsearched;
@@ -13,6 +14,7 @@ use super::visit::Visit;
 use crate::call::Outcome;
 use crate::dialect::Cover;
 use crate::language::{file_name, known_language};
+use crate::sync::lock;
 use crate::text::occurrences;
 
 /// How many of a file's mentions are looked up.
@@ -30,33 +32,82 @@ impl Visit<'_> {
 
     /// `found` are all the references that the server knows.
     pub(super) fn report_unlinked(&self, spot: &Spot, found: &[Site]) -> Outcome<()> {
-        if !is_typescript(spot) || spot.name.is_empty() || found.is_empty() {
+        if spot.name.is_empty() || found.is_empty() {
             return Ok(());
         }
+        let with_results: HashSet<&Path> = found.iter().map(|site| &*site.path).collect();
+        let mentions = self.inquiry.mentions(self.project, &Needle::Name(spot.name.clone()))?;
+        let (linked, mut silent): (Vec<_>, Vec<_>) = mentions.iter().partition(|file| with_results.contains(&***file));
+        silent.retain(|file| !matches!(self.cover_of(file), Ok(Cover::No(_))));
+        let (unlinked, why) = match known_language(&spot.path).filter(|_| !silent.is_empty()) {
+            Some("typescript") => (
+                self.in_typescript(&spot.name, found, &linked, &silent)?,
+                "its import leads to built declarations, or nowhere: add a project reference or `paths` to the source",
+            ),
+            Some("python") => (
+                self.in_python(&linked, &silent)?,
+                "its import leads to an installed copy, or nowhere: install the project with `pip install -e`",
+            ),
+            _ => return Ok(()),
+        };
+        if !unlinked.is_empty() && !self.is_local(spot)? {
+            self.report(&spot.name, Unsearched::from([(why, unlinked)]));
+        }
+        Ok(())
+    }
+
+    /// The `silent` files that import one of the `linked` files' packages, and get something else.
+    fn in_python(&self, linked: &[&PathBuf], silent: &[&PathBuf]) -> Outcome<Vec<PathBuf>> {
+        let tree = lock(&self.inquiry.workspace.tree);
+        let is_package = |folder: &&Path| tree.has_file(&folder.join("__init__.py"));
+        let top = |file: &&PathBuf| Some(file.ancestors().skip(1).take_while(is_package).last()?.to_owned());
+        let packages: HashSet<PathBuf> = linked.iter().filter_map(top).collect();
+        drop(tree);
+        // Files of one folder resolve an import alike.
+        let mut verdicts = HashMap::new();
+        let mut unlinked = Vec::new();
+        for (package, &file) in packages.iter().flat_map(|package| silent.iter().map(move |file| (package, file))) {
+            let Some(source) = self.inquiry.source(file).ok().filter(|_| !file.starts_with(package)) else { continue };
+            let is_imported = |&at: &usize| {
+                matches!(source.text()[..at].rsplit('\n').next().map(str::trim_start), Some("import " | "from "))
+            };
+            let Some(at) = occurrences(source.text(), file_name(package)).find(is_imported) else { continue };
+            let is_astray = match verdicts.entry((package, file.parent())) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(unknown) => {
+                    let is_ours = |site: &Site| lock(&self.inquiry.workspace.tree).entry(&site.path).is_some();
+                    *unknown.insert(!self.definitions(file, at)?.iter().any(is_ours))
+                }
+            };
+            if is_astray && !unlinked.contains(file) {
+                unlinked.push(file.clone());
+            }
+        }
+        Ok(unlinked)
+    }
+
+    fn in_typescript(
+        &self,
+        name: &str,
+        found: &[Site],
+        linked: &[&PathBuf],
+        silent: &[&PathBuf],
+    ) -> Outcome<Vec<PathBuf>> {
         let package_of = |file: &Path| {
             Outcome::Ok(match self.cover_of(file)? {
                 Cover::WhileOpen(anchor) => Some(anchor),
                 Cover::Yes | Cover::No(_) => None,
             })
         };
-        let with_results: HashSet<&Path> = found.iter().map(|site| &*site.path).collect();
-        let mentions = self.inquiry.mentions(self.project, &Needle::Name(spot.name.clone()))?;
-        let (linked, silent): (Vec<_>, Vec<_>) =
-            mentions.iter().partition(|file| with_results.contains(file.as_path()));
-        let linked = linked.into_iter().map(|file| package_of(file)).collect::<Outcome<HashSet<_>>>()?;
-        let mut unlinked: Vec<PathBuf> = Vec::new();
-        for file in silent {
+        let linked = linked.iter().map(|file| package_of(file)).collect::<Outcome<HashSet<_>>>()?;
+        let mut unlinked = Vec::new();
+        for &file in silent {
             let package = package_of(file)?;
-            if package.is_some() && self.is_unlinked(file, &spot.name, found, !linked.contains(&package))? {
+            if package.is_some() && self.is_unlinked(file, name, found, !linked.contains(&package))? {
                 unlinked.push(file.clone());
             }
         }
-        if !unlinked.is_empty() && !self.is_local(spot)? {
-            let why =
-                "its import leads to built declarations, or nowhere: add a project reference or `paths` to the source";
-            self.report(&spot.name, Unsearched::from([(why, unlinked)]));
-        }
-        Ok(())
+        Ok(unlinked)
     }
 
     /// `is_apart` says that no file of its package has a reference.
@@ -89,10 +140,6 @@ impl Visit<'_> {
         }
         Ok(false)
     }
-}
-
-fn is_typescript(spot: &Spot) -> bool {
-    known_language(&spot.path) == Some("typescript")
 }
 
 /// Whether the line names a module by something other than a relative path.

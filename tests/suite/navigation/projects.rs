@@ -194,3 +194,36 @@ fn a_use_that_the_server_cannot_see_is_a_gap(server: Server) {
     let renamed = project.workspace().rename(&Target::symbol("plain"), "simple", &options()).unwrap();
     assert!(renamed.notes()[0].starts_with("The diff leaves `plain` in comments"), "{renamed:#?}");
 }
+
+on_servers!(a_test_that_imports_an_installed_copy_is_a_gap: pyright, ty);
+fn a_test_that_imports_an_installed_copy_is_a_gap(server: Server) {
+    let project = project!(
+        server,
+        "
+        //- lib/store/__init__.py
+        def twice(): ...
+        //- tests/test_store.py
+        import store
+        store.twice()
+        "
+    );
+    let expected = "lib/store/__init__.py: def ‸twice(): ...\ngap: tests/test_store.py was not searched";
+    check_references(&project, "twice", expected);
+
+    let python = std::process::Command::new("python3")
+        .args(["-m", "venv", "--without-pip", ".venv"])
+        .current_dir(&project.root)
+        .status();
+    assert!(python.unwrap().success());
+    let version = std::fs::read_dir(project.root.join(".venv/lib")).unwrap().next().unwrap().unwrap().path();
+    project.write(version.join("site-packages/store/__init__.py"), project.read("lib/store/__init__.py"));
+    check_references(&project, "twice", expected);
+
+    std::fs::remove_dir_all(version.join("site-packages/store")).unwrap();
+    project.write(version.join("site-packages/store.pth"), project.root.join("lib").to_str().unwrap());
+    check_references(
+        &project,
+        "twice",
+        "lib/store/__init__.py: def ‸twice(): ...\ntests/test_store.py: store.‸twice()",
+    );
+}

@@ -377,6 +377,10 @@ fn typescript(server: Server) {
         import begin, { Id, pick } from "./cart";
         export function total(id: Id) { begin(); return new Cart(pick(read(id))).total; }
         export const order = { pick, Cart };
+        //- src/Till.ts
+        export class Till {}
+        //- src/open.ts
+        import { Till } from "./Till";
         "#
     );
     check_targets(
@@ -411,6 +415,8 @@ fn typescript(server: Server) {
           src/cart.ts: export namespace Units { export enum Size { ‸Small } }
         Id in src/main.ts
           src/cart.ts: export type ‸Id = string;
+        Till in src/open.ts
+          src/Till.ts: export class ‸Till {}
         JSON.parse
           outside: lib.es5.d
         text in src/cart.ts at JSON.parse
