@@ -39,6 +39,10 @@ struct Pyright {
 fn create(start: &Start<'_>) -> (Box<dyn Dialect>, Handshake) {
     // In the default mode, a file that is not open has an empty report.
     let mut settings = json!({"python": {"analysis": {"diagnosticMode": "workspace", "logLevel": "Information"}}});
+    // Its command line looks for imports in `src`, and so does the server until it is given any analysis setting.
+    if start.spec.settings["python"]["analysis"]["autoSearchPaths"].is_null() {
+        settings["python"]["analysis"]["autoSearchPaths"] = true.into();
+    }
     if start.spec.settings["python"]["pythonPath"].is_null()
         && let Some(environment) = venv::find(start.root, start.folder.root())
     {

@@ -142,9 +142,9 @@ fn a_file_that_the_configuration_leaves_out_is_searched_or_named(server: Server)
         server,
         r#"
         //- pyproject.toml
-        tool.pyright.include = ["store"]
-        tool.ty.src.include = ["store"]
-        //- store/sums.py
+        tool.pyright.include = ["src"]
+        tool.ty.src.include = ["src"]
+        //- src/store/sums.py
         def twice(): ...
         //- tests/test_sums.py
         from store import sums
@@ -155,7 +155,7 @@ fn a_file_that_the_configuration_leaves_out_is_searched_or_named(server: Server)
         Server::Pyright => "tests/test_sums.py: def test_it(): sums.‸twice()",
         _ => "gap: tests/test_sums.py was not searched",
     };
-    check_references(&project, "twice", &format!("store/sums.py: def ‸twice(): ...\n{last}"));
+    check_references(&project, "twice", &format!("src/store/sums.py: def ‸twice(): ...\n{last}"));
     let definition = project.workspace().definition(&Target::symbol("test_it"), &options());
     project.check_places(definition, "tests/test_sums.py: def ‸test_it(): sums.twice()");
 }
