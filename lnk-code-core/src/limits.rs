@@ -49,6 +49,7 @@ pub(crate) const SETTINGS_PER_REQUEST: usize = 256;
 pub(crate) const DIAGNOSTICS_PER_FILE: usize = 20_000;
 pub(crate) const PUBLISHED_BYTES: usize = 128 * MIB;
 pub(crate) const DIAGNOSTIC_DATA_BYTES: usize = 4 * KIB;
+pub(crate) const WORK_TITLE_BYTES: usize = 100;
 pub(crate) const PROGRESS_TOKENS: usize = 256;
 pub(crate) const STATUS_CHARS: usize = 64 * KIB;
 pub(crate) const NOTICES: usize = 64;

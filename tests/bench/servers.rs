@@ -52,8 +52,8 @@ fn check_truth(server: Server) {
 }
 
 macro_rules! truth_tests {
-    ($($(#[$attribute:meta])* $name:ident: $server:ident,)*) => {
-        $(#[test] $(#[$attribute])* fn $name() { check_truth(Server::$server) })*
+    ($($name:ident: $server:ident,)*) => {
+        $(#[test] fn $name() { check_truth(Server::$server) })*
     };
 }
 
@@ -65,8 +65,6 @@ truth_tests! {
     typescript_5_agrees_with_the_truth: TypescriptLanguageServer,
     typescript_7_agrees_with_the_truth: Tsc,
     clangd_agrees_with_the_truth: Clangd,
-    #[ignore = "needs jdtls: `scripts/install-tools java`"]
-    jdtls_agrees_with_the_truth: Jdtls,
 }
 
 #[test]

@@ -25,6 +25,8 @@ pub(crate) struct Report {
     pub(crate) left_out: Vec<PathBuf>,
     pub(crate) gaps: Vec<Gap>,
     pub(crate) notes: Vec<&'static str>,
+    /// Whether the dialect had to do without a part of its proof.
+    pub(crate) is_assumed: bool,
 }
 
 impl Report {

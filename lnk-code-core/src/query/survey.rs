@@ -146,9 +146,10 @@ impl Inquiry<'_> {
         }
         let Some(server) = server else { return Ok(Vec::new()) };
         if !report.left_out.is_empty() {
-            self.note(format!("{} left out, as {} leaves them out.", self.these_were(&report.left_out), server.name));
+            let these_were = self.these_were(&report.left_out);
+            self.note(format!("{these_were} left out, as the project's build or configuration tells {}.", server.name));
         }
-        self.is_assumed.set(self.is_assumed.get() || server.known.is_quiet_rule());
+        self.is_assumed.set(self.is_assumed.get() || report.is_assumed || server.known.is_quiet_rule());
         let finding = |(path, mut checked): (PathBuf, Checked)| {
             if checked.problems.dropped > 0 {
                 checked.down_to = None;

@@ -167,7 +167,10 @@ impl Server {
     pub(crate) fn doing(&self) -> String {
         match (self.identity(), self.state().current_work()) {
             (None, _) => format!("{} was still loading", self.name),
-            (Some(_), Some(work)) if !work.is_empty() => format!("{} was still working ({})", self.name, inline(work)),
+            // A longer title is a whole command line, which says nothing to the reader.
+            (Some(_), Some(work)) if (1..limits::WORK_TITLE_BYTES).contains(&work.len()) => {
+                format!("{} was still working ({})", self.name, inline(work))
+            }
             (Some(_), _) => format!("{} was still working", self.name),
         }
     }

@@ -72,6 +72,9 @@ fn a_header_may_rely_on_its_includer_and_any_file_may_be_included() {
     project.write("forced.h", "\n");
     check(&project.errors(), "flagged.c: int flagged(void) { return ‸ONE; }");
 
+    project.write("needy.h", "price cheapest(void);\nstatic inline int one(void) {\n  return 1;\n}\n");
+    project.check_gap("", &["needy.h was not checked", "on its own"]);
+
     project.write("flagged.c", (0..40).map(|number| format!("int a{number} = b{number};\n")).collect::<String>());
     project.check_gap("", &["flagged.c was not checked", "limit of errors"]);
 }

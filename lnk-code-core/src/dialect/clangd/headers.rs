@@ -1,6 +1,7 @@
 //! clangd checks a header on its own, so one that relies on what its includer brought in first has false errors.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use super::is_header;
@@ -29,12 +30,51 @@ fn reached<'a>(verdicts: &'a HashMap<PathBuf, Verdict>, mut from: Vec<&'a PathBu
     headers
 }
 
-/// An includer skips the bodies of a header's functions. Anything that might be one counts, except in a macro.
-pub(super) fn may_have_bodies(text: &str) -> bool {
-    let text = text.replace("\\\r\n", "").replace("\\\n", "");
-    let code: String = text.lines().filter(|line| !line.trim_start().starts_with('#')).collect();
-    let mut heads = code.split_inclusive('{').filter(|piece| piece.ends_with('{'));
-    heads.any(|piece| piece.rsplit(';').next().is_some_and(|head| head.contains(')')))
+/// The lines, from 0, of all that may be a function's body. An includer skips those.
+pub(super) fn bodies(text: &str) -> Vec<RangeInclusive<u32>> {
+    let (mut bodies, mut open, mut has_parameters) = (Vec::new(), Vec::new(), false);
+    for (line, code) in (0..).zip(code_of(text).lines()) {
+        for c in code.chars() {
+            match c {
+                '{' => open.push(has_parameters.then_some(line)),
+                '}' => bodies.extend(open.pop().flatten().map(|first| first..=line)),
+                _ => {}
+            }
+            has_parameters = c == ')' || (has_parameters && !matches!(c, ';' | '{' | '}'));
+        }
+    }
+    bodies.extend(open.into_iter().flatten().map(|first| first..=u32::MAX));
+    bodies
+}
+
+/// The same lines without comments, literals and directives.
+fn code_of(text: &str) -> String {
+    let text = text.replace("\r\n", "\n");
+    let (mut code, mut rest) = (String::new(), text.as_str());
+    while let Some(start) = rest.find(['/', '"', '\'', '#']) {
+        code.push_str(&rest[..start]);
+        rest = &rest[start..];
+        let length = match rest.as_bytes() {
+            [b'/', b'*', ..] => rest[2..].find("*/").map_or(rest.len(), |end| end + 4),
+            [b'/', b'/', ..] | [b'#', ..] => length_through(rest, b'\n'),
+            [b'/', ..] | [] => 1,
+            [quote, ..] => length_through(rest, *quote),
+        };
+        code.extend(rest[..length].matches('\n'));
+        rest = &rest[length..];
+    }
+    code + rest
+}
+
+/// Up to the next `end`, or the end of the line, that no backslash escapes.
+fn length_through(text: &str, end: u8) -> usize {
+    let mut is_escaped = false;
+    let is_end = |byte: u8| {
+        let was_escaped = is_escaped;
+        is_escaped = byte == b'\\' && !was_escaped;
+        !was_escaped && (byte == end || byte == b'\n')
+    };
+    text.bytes().skip(1).position(is_end).map_or(text.len(), |index| index + 2)
 }
 
 #[cfg(test)]
@@ -42,8 +82,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn declarations_and_macros_are_no_bodies() {
-        assert!(!may_have_bodies("int f(void);\nstruct a { int (*g)(void); };\n#define M(x) \\\n if (x) { }\n"));
-        assert!(may_have_bodies("struct a { int f() const\n{ return 1; } };"));
+    fn only_functions_have_bodies() {
+        let others = "int f(void);\n/* f() */ struct a { int (*g)(void); };\n#define M(x) \\\r\n if (x) { }\n";
+        assert_eq!(bodies(others), []);
+        assert_eq!(bodies(&format!("{others}struct b {{ int f() const\n{{ g(\"}}/*\", '}}');\n}} }};")), [5..=6]);
     }
 }

@@ -28,6 +28,9 @@ use crate::sync::lock;
 
 const HEADERS: &[&str] = &["h", "hh", "hpp", "hxx", "inc", "inl", "def", "ipp", "tcc"];
 
+const LACKS_INCLUDES: &str =
+    "it does not compile on its own, so clangd cannot check its functions' bodies: add the includes that it needs";
+
 pub(super) const KNOWN: Known = Known {
     programs: &["clangd"],
     own_name: "clangd",
@@ -92,11 +95,17 @@ impl Dialect for Clangd {
         let mut verdicts = self.verdicts(link, check)?;
         let vouched: Vec<PathBuf> = headers::vouched_for(&verdicts).into_iter().cloned().collect();
         for header in vouched {
-            let has_errors = verdicts.get(&header).is_some_and(|verdict| verdict.problems.errors().next().is_some());
-            let is_bare = || link.server.folder.read_text(&header).is_ok_and(|text| !headers::may_have_bodies(&text));
-            if has_errors && is_bare() {
+            let errors = verdicts.get(&header).into_iter().flat_map(|verdict| verdict.problems.errors());
+            let lines: Vec<u32> = errors.map(|error| error.span.start.line()).collect();
+            let Some(Ok(text)) = (!lines.is_empty()).then(|| link.server.folder.read_text(&header)) else { continue };
+            // Its includers found no fault outside the bodies, so an error there shows that it needs them.
+            let bodies = headers::bodies(&text);
+            if lines.iter().any(|line| !bodies.iter().any(|body| body.contains(line))) {
                 check.checked(&header, Problems::default());
                 verdicts.remove(&header);
+                if !bodies.is_empty() {
+                    check.skip(&header, LACKS_INCLUDES);
+                }
             }
         }
         if verdicts.iter().any(|(file, verdict)| is_header(file) && verdict.problems.errors().next().is_some()) {

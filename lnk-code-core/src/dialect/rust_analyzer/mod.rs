@@ -150,7 +150,8 @@ impl Dialect for RustAnalyzer {
                 (None, Ending::Unknown) if has_shell => {
                     check.fail(Gap::new("cargo check was cut short: ask again"));
                 }
-                (None, _) => {}
+                // With no shell to report its exit, a cargo that was killed looks like one that finished.
+                (None, _) => lock(check.report).is_assumed = !has_shell,
             }
             return Ok(());
         }

@@ -1,0 +1,79 @@
+//! jdtls, which is too large and too slow to start for the CI run:
+//!
+//! `eval "$(scripts/install-tools java)" && cargo test --test java`
+
+#![allow(clippy::unwrap_used, clippy::expect_used, reason = "a helper that fails is a test that fails")]
+
+#[macro_use]
+#[path = "suite/support/mod.rs"]
+#[allow(dead_code, unused_imports, unused_macros, reason = "the suite uses the rest")]
+mod support;
+
+use lnk_bench::{EditLoop, McpClient};
+use lnk_code_core::{Scope, Target};
+
+use crate::support::{Server, check, is_installed, options};
+
+const SHOP: &str = r#"
+    //- .project
+    <projectDescription><name>shop</name>
+    <buildSpec><buildCommand><name>org.eclipse.jdt.core.javabuilder</name></buildCommand></buildSpec>
+    <natures><nature>org.eclipse.jdt.core.javanature</nature></natures></projectDescription>
+    //- .classpath
+    <classpath><classpathentry kind="src" path="src"/><classpathentry kind="output" path="bin"/>
+    <classpathentry kind="con" path="org.eclipse.jdt.launching.JRE_CONTAINER"/></classpath>
+    //- src/shop/Sums.java
+    package shop;
+    public class Sums { public static int add(int first, int second) { return first; } }
+    //- src/shop/Till.java
+    package shop;
+    public class Till { public int total() { return Sums.add(1); } }
+"#;
+
+#[test]
+fn answers_follow_the_disk_from_the_first_call() {
+    let project = project!(Server::Jdtls, SHOP);
+    check(&project.errors(), "src/shop/Till.java: public class Till { public int total() { return Sums.‸add(1); } }");
+    project.replace("src/shop/Sums.java", ", int second", "");
+    check(&project.errors(), "");
+    project.check_places(
+        project.workspace().references(&Target::symbol("Sums.add"), &options()),
+        "
+        src/shop/Sums.java: public class Sums { public static int ‸add(int first) { return first; } }
+        src/shop/Till.java: public class Till { public int total() { return Sums.‸add(1); } }
+        ",
+    );
+    project.write("Stray.java", "class Stray { int wrong = true; }\n");
+    let stray = project.workspace().diagnostics(&Scope::file("Stray.java"), &options()).unwrap();
+    assert!(stray.complete().map_or(true, |found| found.errors == 1), "{stray:#?}");
+}
+
+#[test]
+fn a_build_that_does_not_import_is_never_clean() {
+    let project = project!(
+        Server::Jdtls,
+        "
+        //- pom.xml
+        <project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId><artifactId>shop</artifactId>
+        <version>1</version></project>
+        //- src/main/java/shop/Till.java
+        package shop;
+        public class Till { int wrong = true; }
+        ",
+    );
+    let answer = project.workspace().diagnostics(&Scope::all(), &options()).unwrap();
+    assert!(answer.complete().map_or(true, |found| found.errors == 1), "{answer:#?}");
+}
+
+#[test]
+fn random_edits_get_no_wrong_answer() {
+    if !is_installed("jdtls") {
+        return;
+    }
+    let folder = tempfile::Builder::new().prefix("java").tempdir().unwrap();
+    let mut project = lnk_bench::Project::generate(folder.path(), Server::Jdtls.language(), 6).unwrap();
+    let mut mcp = std::process::Command::new(env!("CARGO_BIN_EXE_lnk-link-code"));
+    let client = McpClient::spawn(mcp.args(["mcp", "--timeout", "270s"]).current_dir(project.root())).unwrap();
+    let tally = EditLoop::new(1, 100).run(&mut project, |question| client.errors(question.file)).unwrap();
+    assert!(tally.right.len() == 100 && tally.unconfirmed == 0, "{tally}");
+}
