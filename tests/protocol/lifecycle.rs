@@ -271,7 +271,7 @@ fn a_panic_in_one_call_leaves_the_workspace_whole() {
     let scene = projects(2).scripted(json!({"indexes_until": "done"}));
     let workspace = scene.workspace(scene.pool().max_servers(1));
     let options = Options::default().on_progress(|_| resume_unwind(Box::new("a bug")));
-    assert!(catch_unwind(AssertUnwindSafe(|| workspace.diagnostics(&Scope::all(), &options))).is_err());
+    assert!(catch_unwind(AssertUnwindSafe(|| workspace.diagnostics(&Scope::path("p1"), &options))).is_err());
     scene.open_gate("done");
     assert_eq!(check(&workspace, ".", PATIENCE), "p0/a.fk:1:1: here\np1/a.fk:1:1: here");
 }

@@ -1,13 +1,16 @@
 //! Each limit of docs/limits.md, from both sides, under a cap on memory.
 
 use std::fs::{self, File};
-use std::thread::sleep;
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+use std::thread::{sleep, spawn};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use crate::client::Tool;
 use crate::fake::{frame, framed, notification, range};
-use crate::scene::{PAST_THE_QUIET_RULE, PATIENCE, Scene, assert_says, check};
+use crate::scene::{NO_SANDBOX, PAST_THE_QUIET_RULE, PATIENCE, SHORT, Scene, assert_says, check, until};
 
 cases![
     five_hundred_files_keep_few_documents_open,
@@ -24,6 +27,7 @@ cases![
     a_path_of_any_length_is_refused_at_once,
     an_mcp_line_past_a_limit_is_refused_and_the_next_is_served,
     calls_past_the_most_in_flight_are_refused,
+    replies_that_the_client_does_not_read_count_as_in_flight,
     ten_times_the_places_take_no_more_than_ten_times_the_memory,
 ];
 
@@ -218,6 +222,28 @@ fn calls_past_the_most_in_flight_are_refused() {
     scene.open_gate("go");
     calls.into_iter().for_each(|call| tool.reply(call).assert_lists(&["a.fk:1:1"]));
     tool.diagnostics("a.fk").assert_lists(&["a.fk:1:1"]);
+}
+
+fn replies_that_the_client_does_not_read_count_as_in_flight() {
+    let scene = Scene::new(&[]);
+    let mut command = scene.command(PATIENCE, &[], &NO_SANDBOX);
+    let mut tool = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut stdin, stdout) = (tool.stdin.take().unwrap(), tool.stdout.take().unwrap());
+    let call = |id| json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": "definition"}});
+    // Slowly, so that each would be over before the next, if only its reply could be written.
+    let writer = spawn(move || {
+        for id in 0..1000 {
+            writeln!(stdin, "{}", call(id)).unwrap();
+            sleep(Duration::from_millis(2));
+        }
+    });
+    let threads = || fs::read_dir(format!("/proc/{}/task", tool.id())).unwrap().count();
+    until("the calls to pile up", || threads() > 128);
+    sleep(SHORT);
+    assert!(threads() < 140, "{} threads", threads());
+    assert_eq!(BufReader::new(stdout).lines().count(), 1000);
+    writer.join().unwrap();
+    assert!(tool.wait().unwrap().success());
 }
 
 fn ten_times_the_places_take_no_more_than_ten_times_the_memory() {

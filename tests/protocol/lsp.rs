@@ -23,6 +23,9 @@ cases![
     what_is_not_the_protocol_is_a_gap_and_the_server_is_replaced,
     versions_rise_across_edits_reopening_and_restarts,
     a_file_is_opened_once_then_changed_and_saved,
+    a_server_that_wants_no_saves_is_sent_none,
+    a_server_that_counts_columns_its_own_way_is_refused,
+    a_cancelled_request_is_sent_again_unless_the_server_says_not_to,
     a_version_that_was_never_sent_does_not_hide_later_publishes,
     a_refusal_is_an_error_with_the_servers_words,
     a_feature_that_is_not_offered_is_not_an_empty_answer,
@@ -56,7 +59,8 @@ fn a_server_that_offers_no_pulls_is_sent_none() {
 }
 
 fn a_server_that_offers_pulls_and_rejects_them_is_heard_by_its_pushes() {
-    let script = json!({"offers": {"diagnosticProvider": {}}, "refuses": {"textDocument/diagnostic": -32601}});
+    let script =
+        json!({"offers": {"diagnosticProvider": {}}, "refuses": {"textDocument/diagnostic": {"code": -32601}}});
     let scene = Scene::new(&[("a.fk", "ERROR pushed"), ("b.fk", "")]).scripted(script);
     scene.serve().diagnostics(".").assert_lists(&["a.fk:1:1"]);
 }
@@ -166,6 +170,31 @@ fn a_file_is_opened_once_then_changed_and_saved() {
     assert_eq!(scene.received("textDocument/didOpen")[0]["textDocument"]["languageId"], "fake");
 }
 
+fn a_server_that_wants_no_saves_is_sent_none() {
+    for (sync, saves) in [(json!({"openClose": true, "change": 1}), 0), (json!(1), 1)] {
+        let scene = Scene::new(&[("a.fk", "")]).scripted(json!({"offers": {"textDocumentSync": sync}}));
+        let mut tool = scene.serve();
+        tool.diagnostics("a.fk").assert_lists(&[]);
+        scene.write("a.fk", "ERROR now");
+        tool.diagnostics("a.fk").assert_lists(&["a.fk:1:1"]);
+        assert_eq!(scene.received("textDocument/didSave").len(), saves);
+    }
+}
+
+fn a_server_that_counts_columns_its_own_way_is_refused() {
+    let scene = Scene::new(&[("a.fk", "")]).scripted(json!({"offers": {"positionEncoding": "utf-8"}}));
+    scene.serve().diagnostics("a.fk").assert_refused(&["count columns in utf-8, not utf-16"]);
+}
+
+fn a_cancelled_request_is_sent_again_unless_the_server_says_not_to() {
+    for (is_wanted, requests) in [(true, 101), (false, 1)] {
+        let error = json!({"code": -32802, "data": {"retriggerRequest": is_wanted}});
+        let scene = Scene::new(&[("a.fk", "def f")]).scripted(json!({"refuses": {"textDocument/references": error}}));
+        scene.serve().call("references", at_first_name()).assert_refused(&["refused textDocument/references"]);
+        assert_eq!(scene.received("textDocument/references").len(), requests);
+    }
+}
+
 fn a_version_that_was_never_sent_does_not_hide_later_publishes() {
     let scene = Scene::new(&[]);
     let wild = json!({"uri": scene.uri("a.fk"), "version": i32::MAX, "diagnostics": []});
@@ -177,13 +206,11 @@ fn a_version_that_was_never_sent_does_not_hide_later_publishes() {
 }
 
 fn a_refusal_is_an_error_with_the_servers_words() {
-    // The second code asks for the request to be sent again, which must not go on for ever.
-    for code in [-32603, -32801] {
-        let scene = Scene::new(&[("a.fk", "def f")]).scripted(json!({"refuses": {"textDocument/references": code}}));
-        let reply = scene.serve().call("references", at_first_name());
-        reply.assert_refused(&["refused textDocument/references"]);
-        assert_eq!(reply.fenced(), "the fake will not");
-    }
+    let script = json!({"refuses": {"textDocument/references": {"code": -32603}}});
+    let scene = Scene::new(&[("a.fk", "def f")]).scripted(script);
+    let reply = scene.serve().call("references", at_first_name());
+    reply.assert_refused(&["refused textDocument/references"]);
+    assert_eq!(reply.fenced(), "the fake will not");
 }
 
 fn a_feature_that_is_not_offered_is_not_an_empty_answer() {

@@ -164,7 +164,7 @@ fn silence_from_a_server_that_computes_does_not_count() {
 }
 
 fn a_pull_that_fails_is_not_a_clean_file() {
-    let failures = [("refuses", json!(-32603)), ("replies", json!({"kind": "unchanged", "resultId": "1"}))];
+    let failures = [("refuses", json!({"code": -32603})), ("replies", json!({"kind": "unchanged", "resultId": "1"}))];
     for (how, with) in failures {
         let script =
             json!({"is_pull_only": true, "offers": {"diagnosticProvider": {}}, how: {"textDocument/diagnostic": with}});

@@ -117,10 +117,13 @@ impl<'env> Connection<'_, 'env> {
         let (service, outbox, envelope, call_id) = (self.service, self.outbox, envelope.clone(), id.clone());
         let call = move || {
             let result = service.call(tool, &arguments, options);
+            // A call is in flight until its turn to write, or a client that does not read would pile up threads.
+            let _turn = std::io::stdout().lock();
             outbox.release(&call_id);
             if !cancel.is_cancelled() {
                 envelope.put(era.respond(call_id, result));
             }
+            drop(envelope);
         };
         if let Err(error) = thread::Builder::new().name("call".to_owned()).spawn_scoped(self.threads, call) {
             self.outbox.release(id);

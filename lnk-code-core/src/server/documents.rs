@@ -101,6 +101,10 @@ impl<'a> Link<'a> {
 
     /// Says that a document is as it is on disk, which is when many servers run their slower checks.
     pub(crate) fn save(&self, path: &Path, text: &str) {
+        // A server that lists what it wants to hear of, and leaves saves out, is not to be sent any.
+        if self.server.offers("/textDocumentSync/openClose") && !self.server.offers("/textDocumentSync/save") {
+            return;
+        }
         let mut params = json!({"textDocument": document(path)});
         if self.server.offers("/textDocumentSync/save/includeText") {
             params["text"] = text.into();

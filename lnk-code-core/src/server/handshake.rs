@@ -8,6 +8,7 @@ use super::Link;
 use crate::call::Outcome;
 use crate::lsp::types::{items, merge, string};
 use crate::lsp::{method, uri};
+use crate::text::inline;
 
 /// What a dialect adds to the start of a session. Each is an object, merged over what would be sent without it.
 pub(crate) struct Handshake {
@@ -62,6 +63,11 @@ impl<'a> Link<'a> {
             merge(&mut params["initializationOptions"], options);
         }
         let identity = Identity(self.request(method::INITIALIZE, params)?);
+        // clangd has a key of its own for this, and a flag that overrides what the client offers.
+        let units = [&identity.0["capabilities"]["positionEncoding"], &identity.0["offsetEncoding"]];
+        if let Some(unit) = units.into_iter().filter_map(Value::as_str).find(|&unit| unit != "utf-16") {
+            return Err(self.condemn(format!("chose to count columns in {}, not utf-16,", inline(unit))));
+        }
         self.notify(method::INITIALIZED, json!({}));
         let settings = self.server.state().settings.clone();
         if has_keys(&settings) {

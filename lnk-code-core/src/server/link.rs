@@ -136,7 +136,7 @@ impl Pending<'_> {
                 return Ok(reply.get_mut("result").map(Value::take).unwrap_or_default());
             }
             let code = error["code"].as_i64().unwrap_or_default();
-            if OVERTAKEN.contains(&code) && resends.next().is_some() {
+            if OVERTAKEN.contains(&code) && error["data"]["retriggerRequest"] != false && resends.next().is_some() {
                 self = self.link.send(self.method, self.params.take());
                 continue;
             }

@@ -54,8 +54,8 @@ pub(crate) struct Script {
     offers: BTreeMap<String, Value>,
     /// Results by method, in place of the right ones.
     replies: BTreeMap<String, Value>,
-    /// Error codes by method.
-    refuses: BTreeMap<String, i32>,
+    /// Errors by method, less their message.
+    refuses: BTreeMap<String, Value>,
     /// Methods that it never answers.
     ignores: Vec<String>,
     /// It publishes nothing.
@@ -193,10 +193,11 @@ impl Fake {
             _ if !self.awaited.is_empty() || self.tsserver.as_mut().is_some_and(Tsserver::is_dead) => Some(json!([])),
             _ => self.files.answer(method, params),
         };
-        let code = self.script.refuses.get(method).unwrap_or(&-32601);
+        let mut error = self.script.refuses.get(method).cloned().unwrap_or_else(|| json!({"code": -32601}));
+        error["message"] = "the fake will not".into();
         self.send([match result {
             Some(result) => json!({"id": id, "result": result}),
-            None => json!({"id": id, "error": {"code": code, "message": "the fake will not"}}),
+            None => json!({"id": id, "error": error}),
         }]);
     }
 
