@@ -154,7 +154,7 @@ fn killing_the_tool_ends_a_descendant_that_left_its_session() {
 fn the_exit_status_is_the_commands() {
     for back_end in back_ends() {
         let user = User::new(FILES);
-        user.confined(&back_end, "exit 7").exits(7);
+        assert_eq!(user.confined(&back_end, "echo why >&2; exit 7").exits(7).stderr, "why\n");
         user.confined(&back_end, "kill -KILL $$").exits(137);
         user.run(&format!("sandbox run {back_end} -- no-such-program")).exits(2).says("no-such-program was not found");
     }
@@ -182,6 +182,16 @@ fn where_bubblewrap_cannot_run_landlock_does_and_a_forced_choice_is_refused() {
     let user = User::new(FILES);
     let nested = |words: &str| user.confined(&format!("--sandbox landlock --read {TOOL}"), &format!("{TOOL} {words}"));
     nested("doctor").says("Landlock (ABI");
+    let fallen_back = nested("sandbox run -- echo ran");
+    assert_eq!([&fallen_back.exits(0).stdout, &fallen_back.stderr], ["ran\n", ""]);
     let refused = nested("sandbox run --sandbox bubblewrap -- echo ran");
-    assert_eq!(refused.exits(2).says("bubblewrap: a trial run failed").says("`--sandbox none`").stdout, "");
+    assert_eq!(
+        refused
+            .exits(2)
+            .says("bubblewrap: the sandbox could not be set up")
+            .says("bwrap: ")
+            .says("`--sandbox none`")
+            .stdout,
+        ""
+    );
 }

@@ -48,9 +48,8 @@ impl Launcher {
         let mut command = match &self.sandbox.kind {
             Kind::BuiltIn(choice) => {
                 Sandbox::check_folder(search.files.root())?;
-                let back_end = choice.back_end()?;
                 let plan = Plan::new(&self.sandbox, search, &program, arguments.map(OsString::from), &variables)?;
-                return Ok(back_end.start(&plan.policy, &plan.command, streams)?.holding(plan.held));
+                return Ok(choice.start(&plan.policy, &plan.command, streams)?.holding(plan.held));
             }
             Kind::Prefix { program: prefix, arguments } => {
                 let mut command = Command::new(find_prefix(Path::new(prefix), search)?);

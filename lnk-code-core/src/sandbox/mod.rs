@@ -29,6 +29,8 @@ use std::sync::{Arc, OnceLock};
 
 pub use self::eviction::CacheUsage;
 pub(crate) use self::launcher::Launcher;
+use self::policy::Policy;
+use self::process::Streams;
 pub(crate) use self::process::{Process, unread_bytes};
 use crate::error::{Error, ErrorKind, Result};
 use crate::text::{inline, inline_path};
@@ -75,6 +77,16 @@ impl Choice {
         }
         let back_end = os::BackEnd::choose(self.wanted)?;
         Ok(self.working.get_or_init(|| back_end))
+    }
+
+    fn start(&self, policy: &Policy, command: &[OsString], streams: Streams) -> Result<Process> {
+        if self.working.get().is_none()
+            && let Some((back_end, process)) = os::BackEnd::start_untried(self.wanted, policy, command, streams)
+        {
+            self.working.get_or_init(|| back_end);
+            return Ok(process);
+        }
+        self.back_end()?.start(policy, command, streams)
     }
 }
 

@@ -42,6 +42,10 @@ impl BackEnd {
         Err(Error::new(ErrorKind::Sandbox, format!("the built-in sandbox needs Linux. {OPT_OUT}")))
     }
 
+    pub(super) fn start_untried(_: Wanted, _: &Policy, _: &[OsString], _: Streams) -> Option<(BackEnd, Process)> {
+        None
+    }
+
     pub(super) fn start(&self, _policy: &Policy, _command: &[OsString], _streams: Streams) -> Result<Process> {
         match *self {}
     }

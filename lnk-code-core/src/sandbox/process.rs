@@ -5,6 +5,7 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::thread;
 
 use nix::errno::Errno;
 use nix::libc;
@@ -23,7 +24,7 @@ const STATUS_LAG_MS: u16 = 500;
 /// How long killed processes get to go. Only one that is stuck in the kernel takes longer.
 const KILL_LIMIT_MS: u16 = 2_000;
 /// How long a trial of the sandbox may take. It needs a few milliseconds.
-const TRIAL_LIMIT_MS: u16 = 20_000;
+pub(super) const TRIAL_LIMIT_MS: u16 = 20_000;
 /// How often [`Process::wait`] looks for a changed lock file.
 const REFRESH_MS: u16 = 50;
 
@@ -44,7 +45,7 @@ struct State {
     is_gone: bool,
 }
 
-/// Where a process's standard streams lead.
+/// Where a process's input and output lead. Its errors are always piped, so that a failed start stays quiet.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Streams {
     Piped,
@@ -69,8 +70,9 @@ impl Process {
             Error::new(ErrorKind::Server, format!("{program} could not be started: {error}{why}"))
         };
         if streams == Streams::Piped {
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+            command.stdin(Stdio::piped()).stdout(Stdio::piped());
         }
+        command.stderr(Stdio::piped());
         let (report, report_writer) = io::pipe().map_err(failed)?;
         let tool = getpid();
         // SAFETY: the hook runs between fork and exec, where `split` must be called. `confine` is fit to run there.
@@ -89,29 +91,42 @@ impl Process {
         self
     }
 
-    /// Waits until the whole tree is gone. No call comes to ask for fresh copies, so they are refreshed meanwhile.
+    /// Waits until the whole tree is gone, passing on what it writes to stderr.
+    ///
+    /// No call comes to ask for fresh copies, so they are refreshed meanwhile.
     pub(super) fn wait(&self) -> Option<ExitStatus> {
         let copies = self.held.as_ref().filter(|held| held.has_copies());
         let mut state = self.state();
-        while !state.is_gone {
-            state.read_report(copies.map_or(PollTimeout::NONE, |_| REFRESH_MS.into()));
-            copies.map(Held::is_stale);
-        }
+        let stderr = state.child.stderr.take();
+        thread::scope(|scope| {
+            let pass_on = || stderr.map(|mut stderr| io::copy(&mut stderr, &mut io::stderr()));
+            let _ = thread::Builder::new().spawn_scoped(scope, pass_on);
+            while !state.is_gone {
+                state.read_report(copies.map_or(PollTimeout::NONE, |_| REFRESH_MS.into()));
+                copies.map(Held::is_stale);
+            }
+        });
         state.status
     }
 
     /// Runs a short trial to its end. If it fails, gives what it said.
-    pub(super) fn succeed(mut self) -> Result<(), String> {
-        let pipes = self.take_pipes();
+    pub(super) fn succeed(self) -> Result<(), String> {
         self.state().read_report(TRIAL_LIMIT_MS.into());
         self.kill();
-        let Some(status) = self.exit_status() else { return Err("a trial run hung".into()) };
-        if status.success() {
-            return Ok(());
+        match self.exit_status() {
+            Some(status) if status.success() => Ok(()),
+            Some(status) => Err(format!("a trial run failed ({status}) {}", self.last_words())),
+            None => Err("a trial run hung".into()),
         }
+    }
+
+    /// Lets a process that is failing finish, and gives the start of its stderr.
+    pub(super) fn last_words(self) -> String {
+        self.exit_status();
+        self.kill();
         let mut said = String::new();
-        pipes.map(|(_, _, stderr)| stderr.take(1024).read_to_string(&mut said));
-        Err(format!("a trial run failed ({status}) {}", said.trim()))
+        self.state().child.stderr.take().map(|stderr| stderr.take(1024).read_to_string(&mut said));
+        said.trim().to_owned()
     }
 
     /// The server's standard streams, once.
@@ -186,7 +201,7 @@ impl State {
     }
 }
 
-fn is_readable(pipe: BorrowedFd, limit: PollTimeout) -> bool {
+pub(super) fn is_readable(pipe: BorrowedFd, limit: PollTimeout) -> bool {
     loop {
         match poll(&mut [PollFd::new(pipe, PollFlags::POLLIN)], limit) {
             Err(Errno::EINTR) => {}

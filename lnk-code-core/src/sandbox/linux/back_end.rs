@@ -41,6 +41,18 @@ impl BackEnd {
         Err(Error::new(ErrorKind::Sandbox, message).quoting(failures.join("\n")))
     }
 
+    /// Spares the trial where bubblewrap works, as a trial costs as much as a start. If this fails, nothing has run.
+    pub(in crate::sandbox) fn start_untried(
+        wanted: Wanted,
+        policy: &Policy,
+        command: &[OsString],
+        streams: Streams,
+    ) -> Option<(BackEnd, Process)> {
+        let back_end = BackEnd::Bubblewrap(bubblewrap::find().ok().filter(|_| wanted != Wanted::Landlock)?);
+        let process = back_end.confine(policy, command, streams).ok()?;
+        Some((back_end, process))
+    }
+
     /// A back end can be installed and still be refused what it needs, as under Docker or AppArmor.
     fn tried(self) -> Result<BackEnd, String> {
         let command = ["/bin/sh", "-c", ":"].map(OsString::from);

@@ -1,8 +1,8 @@
 //! Enforces a policy with namespaces: what is not granted does not exist.
 
 use std::ffi::OsString;
-use std::io::{self, PipeReader, Write};
-use std::os::fd::AsRawFd;
+use std::io::{self, PipeReader, PipeWriter, Write};
+use std::os::fd::{AsFd, AsRawFd};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -13,7 +13,7 @@ use super::seccomp::Filter;
 use crate::catalog::programs;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sandbox::policy::Policy;
-use crate::sandbox::process::{Process, Streams};
+use crate::sandbox::process::{Process, Streams, TRIAL_LIMIT_MS, is_readable, unread_bytes};
 
 /// bwrap runs unconfined, so it is not looked for on `PATH`, which may lead into a project.
 const FOLDERS: [&str; 5] =
@@ -24,8 +24,11 @@ pub(super) fn find() -> Result<PathBuf, String> {
 }
 
 pub(super) fn start(bwrap: &Path, policy: &Policy, words: &[OsString], streams: Streams) -> Result<Process> {
-    let filter = pipe_holding(&Filter::new()?.to_bytes())
-        .map_err(|error| Error::new(ErrorKind::Sandbox, format!("cannot hand bubblewrap its filter: {error}")))?;
+    let failed =
+        |error: io::Error| Error::new(ErrorKind::Sandbox, format!("cannot make a pipe to bubblewrap: {error}"));
+    let (filter, _) = pipe_holding(&Filter::new()?.to_bytes()).map_err(failed)?;
+    // bwrap takes this byte once the sandbox is set up, so a start can be its own trial.
+    let (gate, gate_writer) = pipe_holding(&[0]).map_err(failed)?;
 
     let mut command = Command::new(bwrap);
     command.env_clear().current_dir("/");
@@ -48,18 +51,24 @@ pub(super) fn start(bwrap: &Path, policy: &Policy, words: &[OsString], streams: 
         command.arg("--setenv").args([name, value]);
     }
     command.arg("--chdir").arg(&policy.root).arg("--seccomp").arg(filter.as_raw_fd().to_string());
-    command.arg("--").args(words);
+    command.arg("--block-fd").arg(gate.as_raw_fd().to_string()).arg("--").args(words);
 
-    Process::start(command, streams, move || {
+    let process = Process::start(command, streams, move || {
         withhold_descriptors();
         fcntl(&filter, FcntlArg::F_SETFD(FdFlag::empty()))?;
+        fcntl(&gate, FcntlArg::F_SETFD(FdFlag::empty()))?;
         Ok(())
-    })
+    })?;
+    // A pipe's writing end polls as ready to read only when no reader is left.
+    if is_readable(gate_writer.as_fd(), TRIAL_LIMIT_MS.into()) && unread_bytes(gate_writer.as_fd()) == 0 {
+        return Ok(process);
+    }
+    Err(Error::new(ErrorKind::Sandbox, "the sandbox could not be set up").quoting(process.last_words()))
 }
 
 /// The bytes are far fewer than a pipe holds.
-fn pipe_holding(bytes: &[u8]) -> io::Result<PipeReader> {
+fn pipe_holding(bytes: &[u8]) -> io::Result<(PipeReader, PipeWriter)> {
     let (reader, mut writer) = io::pipe()?;
     writer.write_all(bytes)?;
-    Ok(reader)
+    Ok((reader, writer))
 }
