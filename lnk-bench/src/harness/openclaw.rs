@@ -11,8 +11,8 @@ use super::program::Program;
 use super::{Chat, Harness, Launch, SERVER, installed_version, text_of_result};
 use crate::environment::{Environment, output};
 use crate::install;
-use crate::network::http;
 use crate::network::outside::ANTHROPIC;
+use crate::network::{http, mounts};
 use crate::spend::MODEL;
 use crate::stand_in::Call;
 use crate::text::one_line;
@@ -77,7 +77,8 @@ impl Harness for OpenClaw {
         command.args(["gateway", "run", "--port", &address.port().to_string()]);
         command.env("OPENCLAW_CONFIG_PATH", launch.write("openclaw.json", &config.to_string())?);
         command.env("OPENCLAW_HOME", &launch.folder).env("OPENCLAW_STATE_DIR", launch.folder.join("state"));
-        command.envs([("NODE_USE_ENV_PROXY", "1"), ("NODE_USE_SYSTEM_CA", "1"), ("NO_COLOR", "1")]);
+        command.envs([("NODE_USE_ENV_PROXY", "1"), ("NO_COLOR", "1")]);
+        command.envs(mounts::certificate_file().map(|file| ("NODE_EXTRA_CA_CERTS", file)));
         let program = Program::spawn(&mut command)?;
         program.wait_for_line(|line| line.contains("[gateway] ready").then_some(()))?;
         Ok(Box::new(Running { program, address, key: key.clone() }))

@@ -24,6 +24,11 @@ const CERTIFICATE_FILES: &[&str] = &[
     "/etc/ssl/cert.pem",
 ];
 
+/// The machine's certificate file, for a program that would look elsewhere.
+pub(crate) fn certificate_file() -> Option<&'static str> {
+    CERTIFICATE_FILES.iter().copied().find(|file| Path::new(file).exists())
+}
+
 /// Proof that this process mounts only for itself and its children.
 pub(crate) struct OwnMounts(());
 

@@ -88,6 +88,12 @@ struct Trial<'a> {
     model: &'static str,
 }
 
+struct Attempt {
+    /// How the harness's turn ended.
+    ending: Result<()>,
+    is_solved: bool,
+}
+
 pub(super) fn measure(bench: &mut Bench) -> Result<()> {
     bench.run.announce("real")?;
     let installed = match bench.harness(&ClaudeCode)?.and_then(|installed| ready(bench).map(|()| installed)) {
@@ -128,11 +134,11 @@ impl Trial<'_> {
             for arm in arms {
                 if stopped.is_none() {
                     bench.run.announce(&format!("real: {}, {arm}", task.name))?;
-                    let solved = self.one(bench, &task, arm);
+                    let attempt = self.one(bench, &task, arm)?;
                     let bill = till.bill();
                     stopped = bill.stop.as_ref().map(ToString::to_string);
                     if stopped.is_none() {
-                        record(bench, &task.name, arm, solved, &bill);
+                        record(bench, &task.name, arm, attempt, &bill);
                     }
                 }
                 stopped.iter().for_each(|why| bench.cell(SOLVED, &task.name, arm).skip(&anyhow!("{why}")));
@@ -143,8 +149,7 @@ impl Trial<'_> {
         Ok(())
     }
 
-    /// Whether the task was solved.
-    fn one(&self, bench: &Bench, task: &Task, arm: &str) -> Result<bool> {
+    fn one(&self, bench: &Bench, task: &Task, arm: &str) -> Result<Attempt> {
         let (environment, folder) = (&bench.environment, bench.environment.new_folder()?);
         let site = Site { server: SERVER, root: folder.join("project"), scratch: folder.join("scratch") };
         task.write(&site.root)?;
@@ -157,16 +162,18 @@ impl Trial<'_> {
         command.env("ANTHROPIC_DEFAULT_HAIKU_MODEL", self.model).env("CLAUDE_CODE_MAX_OUTPUT_TOKENS", LONGEST_REPLY);
         // With an address other than Anthropic's it would load every schema at once, unlike a user's.
         command.env("ENABLE_TOOL_SEARCH", "true");
-        ClaudeCode::run(&mut command)?
-            .send(&format!("{} The only command you may run is `{CHECKER}`.", task.prompt))?;
-        task.is_solved(environment, &site.root)
+        let prompt = format!("{} The only command you may run is `{CHECKER}`.", task.prompt);
+        let ending = ClaudeCode::run(&mut command).and_then(|mut chat| chat.send(&prompt));
+        Ok(Attempt { ending, is_solved: task.is_solved(environment, &site.root)? })
     }
 }
 
-fn record(bench: &mut Bench, task: &str, arm: &str, solved: Result<bool>, bill: &Bill) {
-    match solved {
-        Ok(solved) => bench.cell(SOLVED, task, arm).add(if solved { 100.0 } else { 0.0 }),
-        Err(why) => bench.cell(SOLVED, task, arm).skip(&why),
+fn record(bench: &mut Bench, task: &str, arm: &str, attempt: Attempt, bill: &Bill) {
+    let solved = bench.cell(SOLVED, task, arm);
+    attempt.ending.err().iter().for_each(|why| solved.skip(why));
+    // A model that ran out of turns has had its try, and leaving it out would flatter its arm.
+    if bill.turns > 0 {
+        solved.add(if attempt.is_solved { 100.0 } else { 0.0 });
     }
     let (turns, usage) = (bill.turns as f64, &bill.usage);
     for (metric, figure) in
