@@ -10,7 +10,7 @@ use crate::files::{Folder, Layout, Project, Survey, Tree};
 use crate::findings::{Diagnostics, Fix, Hover, Page, Patch, Place, ServerStatus, Symbol};
 use crate::language::{extension, known_language};
 use crate::pool::ServerPool;
-use crate::query::{self, Mentions};
+use crate::query::{self, Mentions, RecentSources};
 use crate::question::{Options, Scope, Target};
 use crate::sync::lock;
 use crate::text::inline;
@@ -26,6 +26,7 @@ pub struct Workspace {
     pub(crate) tree: Arc<Mutex<Tree>>,
     layout: Arc<Mutex<Layout>>,
     pub(crate) mentions: Arc<Mentions>,
+    pub(crate) sources: Arc<RecentSources>,
 }
 
 impl Workspace {
@@ -37,7 +38,7 @@ impl Workspace {
 
     pub(crate) fn new(pool: ServerPool, folder: Folder, tree: Arc<Mutex<Tree>>) -> Workspace {
         let layout = Arc::new(Mutex::new(Layout::new(pool.specs().clone())));
-        Workspace { pool, folder, tree, layout, mentions: Arc::default() }
+        Workspace { pool, folder, tree, layout, mentions: Arc::default(), sources: Arc::default() }
     }
 
     /// The files folder, with links resolved.

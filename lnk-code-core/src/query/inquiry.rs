@@ -159,7 +159,7 @@ impl<'a> Inquiry<'a> {
         if path.starts_with(self.folder.root()) {
             sources.ever_read.insert(path.to_owned());
         }
-        let source = Arc::new(self.folder.read(path)?);
+        let source = self.workspace.sources.read(self.folder, path)?;
         sources.bytes += source.text().len();
         if sources.bytes > limits::HELD_SOURCE_BYTES {
             sources.at_hand.clear();

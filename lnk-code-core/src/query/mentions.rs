@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
+use memchr::memmem;
+
 use super::inquiry::Inquiry;
 use super::names;
 use crate::call::Outcome;
@@ -33,12 +35,15 @@ pub(super) enum Needle {
 }
 
 impl Needle {
-    fn is_in(&self, text: &str) -> bool {
+    fn is_in(&self, bytes: &[u8]) -> bool {
+        let text = || String::from_utf8_lossy(bytes);
         match self {
             // An operator is used without its name.
             Needle::Name(name) if name.is_empty() || names::is_operator(name) => true,
-            Needle::Name(name) => occurrences(text, name).next().is_some(),
-            Needle::Part(part) => text.to_lowercase().contains(part),
+            Needle::Name(name) => {
+                memmem::find(bytes, name.as_bytes()).is_some() && occurrences(&text(), name).next().is_some()
+            }
+            Needle::Part(part) => text().to_lowercase().contains(part),
         }
     }
 }
@@ -54,7 +59,7 @@ impl Inquiry<'_> {
         let mut files = Vec::new();
         for file in survey.projects.get(project).into_iter().flatten() {
             self.call.go_on(|| "the files were still being searched".to_owned())?;
-            if self.folder.read_bytes(file).is_ok_and(|bytes| needle.is_in(&String::from_utf8_lossy(&bytes))) {
+            if self.folder.read_bytes(file).is_ok_and(|bytes| needle.is_in(&bytes)) {
                 files.push(file.clone());
             }
         }

@@ -61,7 +61,10 @@ pub(super) fn is_prose(file: &Path, text: &str, offset: usize) -> bool {
     let line = before.rsplit('\n').next().unwrap_or_default().trim_start();
     let is_quoted = line.replace("\\\"", "").replace("'\"'", "").matches('"').count() % 2 == 1;
     if known_language(file) == Some("python") {
-        return is_quoted || line.starts_with('#') || line.contains(" # ") || before.matches("\"\"\"").count() % 2 == 1;
+        return is_quoted
+            || line.starts_with('#')
+            || line.contains(" # ")
+            || memchr::memmem::find_iter(before.as_bytes(), "\"\"\"").count() % 2 == 1;
     }
     let is_in_block = (line.starts_with('*') || line.contains("/*")) && before.rfind("/*") > before.rfind("*/");
     is_quoted || is_in_block || line.starts_with("//") || line.contains(" //")

@@ -54,6 +54,7 @@ impl Declared {
     pub(super) fn full_label(&self, file: &Path) -> String {
         match (&self.interface, self.container(file)) {
             (Some(interface), Some(owner)) => format!("<{owner} as {interface}>::{}", self.name),
+            (None, Some(owner)) if self.kind == "field" => format!("{owner}.{}", self.name),
             _ => self.label(file),
         }
     }

@@ -11,6 +11,7 @@ use super::visit::Visit;
 use crate::call::{Outcome, Stop};
 use crate::error::{Error, ErrorKind, Result};
 use crate::files::Project;
+use crate::language::known_language;
 use crate::limits;
 use crate::text::{clip, inline, is_name_char, occurrences};
 
@@ -19,11 +20,22 @@ const LISTED: usize = 50;
 /// How many files are outlined in search of near names.
 const NEAR_FILES: usize = 40;
 /// The least likeness, from 0 to 1, of a name that is worth offering.
-const NEAR: f64 = 0.6;
+const NEAR: f64 = 0.65;
 
 impl Inquiry<'_> {
     pub(super) fn ambiguous(&self, spots: &[Spot]) -> Result<Error> {
-        let lines = spots.iter().take(LISTED).map(|spot| self.entry(&spot.path, spot.offset, spot.declared.as_ref()));
+        let label = |spot: &Spot| spot.declared.as_ref().map(|declared| declared.full_label(&spot.path));
+        let lines = spots.iter().take(LISTED).map(|spot| {
+            // Its module tells it from the others, where nothing else in its name does.
+            let is_shared = spots.iter().take(LISTED).filter(|other| label(other) == label(spot)).count() > 1;
+            let declared = spot.declared.clone().map(|mut declared| {
+                if (is_shared || declared.scope.is_empty()) && known_language(&spot.path) != Some("c") {
+                    declared.scope.splice(..0, self.modules(&spot.path).pop());
+                }
+                declared
+            });
+            self.entry(&spot.path, spot.offset, declared.as_ref())
+        });
         let lines = lines.collect::<Result<Vec<_>>>()?;
         let message = format!(
             "{} symbols are named `{}`{}: ask again with the file, line and character of one, or its qualified name",

@@ -16,6 +16,8 @@ pub(super) struct Spelling {
     pub(super) name: String,
     /// Outermost first.
     pub(super) qualifiers: Vec<String>,
+    /// Whether it is written as a call or a path, `Cart::total`, and not as a field, `Cart.total`.
+    is_path: bool,
 }
 
 /// How well a declaration answers to a spelling. The best sorts first.
@@ -33,7 +35,8 @@ impl Spelling {
             let message = format!("`{}` is not a name: send one such as `parse` or `Parser.parse`", inline(spelled));
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         };
-        Ok(Spelling { shown: inline(spelled.trim()), name, qualifiers })
+        let is_path = spelled.trim_end().ends_with(')') || !spelled.contains(&format!(".{name}"));
+        Ok(Spelling { shown: inline(spelled.trim()), name, qualifiers, is_path })
     }
 
     /// `modules` are the names that qualify all that the declaration's file declares.
@@ -53,6 +56,12 @@ impl Spelling {
         let mut rest = path.iter();
         let is_in_order = wanted.iter().all(|part| rest.any(|other| is_same(part, other)));
         (names_owner && is_in_order).then_some(Fit::Shortened)
+    }
+
+    /// Only Rust lets a type have a field and a method of one name, and it writes them differently.
+    pub(super) fn prefers(&self, one: &Declared, other: &Declared) -> bool {
+        let (method, field) = if self.is_path { (one, other) } else { (other, one) };
+        !self.qualifiers.is_empty() && one.scope == other.scope && method.is_callable() && field.kind == "field"
     }
 
     /// Whether it is the qualified name of the module that has these names.

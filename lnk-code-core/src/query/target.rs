@@ -22,7 +22,7 @@ use crate::sync::lock;
 use crate::text::{inline, occurrences, word_at};
 
 /// How many uses of a name that the project does not declare are looked up, to see whether all mean one symbol.
-const PROBES: usize = 500;
+pub(super) const PROBES: usize = 500;
 
 /// A symbol's name, where it is declared or used.
 #[derive(Clone)]
@@ -184,6 +184,12 @@ impl Inquiry<'_> {
                 Ok(())
             })?;
         }
+        if spots.is_empty() && !spelling.qualifiers.is_empty() {
+            self.visit_each(&projects, |visit, files| {
+                spots.extend(visit.members_of_dependencies(spelling, files)?);
+                Ok(())
+            })?;
+        }
         if spots.is_empty() {
             return Err(self.not_found(spelling, namesakes, is_wanted)?.into());
         }
@@ -192,7 +198,7 @@ impl Inquiry<'_> {
 }
 
 impl Visit<'_> {
-    fn spot(&self, path: &Path, offset: usize, name: &str, declared: Option<Declared>) -> Spot {
+    pub(super) fn spot(&self, path: &Path, offset: usize, name: &str, declared: Option<Declared>) -> Spot {
         Spot { project: self.project.clone(), path: path.to_owned(), offset, name: name.to_owned(), declared }
     }
 
@@ -218,7 +224,10 @@ impl Visit<'_> {
             if declared.is_shorthand() && best.iter().any(|(_, other)| !other.is_shorthand()) {
                 return Ok(self.definitions(file, declared.at)?.iter().any(|site| !site.is_at(file, declared.at)));
             }
-            Outcome::Ok(is_constructor && best.iter().any(|(_, other)| other.as_scope() == declared.scope))
+            Outcome::Ok(best.iter().any(|(other_file, other)| {
+                (is_constructor && other.as_scope() == declared.scope)
+                    || (other_file == file && spelling.prefers(other, declared))
+            }))
         };
         let mut spots = Vec::new();
         for one @ (file, declared) in best.iter().copied() {

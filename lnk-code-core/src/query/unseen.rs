@@ -4,6 +4,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use memchr::memmem;
+
 use super::mentions::Needle;
 use super::names;
 use super::outline::{Declared, Outline};
@@ -24,16 +26,15 @@ impl Visit<'_> {
     /// `found` are all the references that the server knows.
     pub(super) fn report_unseen(&self, spot: &Spot, found: &[Site]) -> Outcome<()> {
         let Some(language @ ("rust" | "c" | "python")) = known_language(&spot.path) else { return Ok(()) };
-        let mut suspects = self.unmatched(spot, found, |text| has_hidden_code(language, text))?;
+        let suspects = self.unmatched(spot, found, |text| has_hidden_code(language, text))?;
         let mut target = None;
         let mut unseen = Vec::new();
-        suspects.retain(|(file, offset)| {
-            self.inquiry.source(file).is_ok_and(|it| !names::is_prose(file, it.text(), *offset))
-        });
         for (file, offset) in suspects {
             self.inquiry.call.go_on(|| "the files were still being searched".to_owned())?;
             let (source, outline) = (self.inquiry.source(&file)?, self.outline(&file)?);
-            if !may_be_hidden(language, source.text(), &outline, offset) {
+            if names::is_prose(&file, source.text(), offset)
+                || !may_be_hidden(language, source.text(), &outline, offset)
+            {
                 continue;
             }
             let target = match &target {
@@ -154,15 +155,20 @@ const PYTHON_CONDITIONS: [&str; 4] = ["sys.platform", "sys.version_info", "os.na
 
 fn has_hidden_code(language: &str, text: &str) -> bool {
     match language {
-        "rust" => has_condition(text) || text.contains("macro_rules!"),
-        "c" => text.contains("#if") || text.contains("#define") || text.contains("# if"),
-        _ => PYTHON_CONDITIONS.iter().any(|condition| text.contains(condition)),
+        "rust" => has_condition(text) || holds(text, "macro_rules!"),
+        "c" => ["#if", "# if", "#define"].iter().any(|sign| holds(text, sign)),
+        _ => PYTHON_CONDITIONS.iter().any(|condition| holds(text, condition)),
     }
 }
 
 /// rust-analyzer turns `test` on.
 fn has_condition(rust: &str) -> bool {
-    rust.split("[cfg(").skip(1).any(|rest| !rest.starts_with("test)"))
+    memmem::find_iter(rust.as_bytes(), "[cfg(").any(|at| !rust[at..].starts_with("[cfg(test)"))
+}
+
+/// Several times as fast as `contains`, on whole files.
+fn holds(text: &str, part: &str) -> bool {
+    memmem::find(text.as_bytes(), part.as_bytes()).is_some()
 }
 
 /// A cheap test that spares the server most questions. It errs toward yes.
@@ -177,7 +183,7 @@ fn may_be_hidden(language: &str, text: &str, outline: &Outline, offset: usize) -
             };
             let around = outline.symbols.iter().filter(|item| item.extent.contains(&offset) && item.at < offset);
             let mut leads = around.map(|item| lead(item.at)).chain([lead(offset)]);
-            before.contains("#![cfg(") || leads.any(|lead| has_condition(lead) || lead.contains("macro_rules!"))
+            holds(before, "#![cfg(") || leads.any(|lead| has_condition(lead) || holds(lead, "macro_rules!"))
         }
         "c" => {
             let directives =

@@ -1,6 +1,6 @@
 //! What each way of naming a symbol means, in each language.
 
-use lnk_code_core::{ErrorKind, Target};
+use lnk_code_core::{ErrorKind, Position, Target};
 
 use crate::support::{Project, Server, check, confirmed, options, unindent};
 
@@ -37,11 +37,16 @@ fn meaning(project: &Project, target: &Target) -> String {
     let listed = error.detail().unwrap_or_default().lines().filter_map(|line| line.split_once(": "));
     match error.kind() {
         ErrorKind::AmbiguousSymbol => {
-            // What is listed can be sent back.
-            for (place, _) in listed {
+            // What is listed can be sent back: each place, and each name that no other entry has.
+            let listed: Vec<_> = listed.collect();
+            for (place, what) in &listed {
                 let [file, line, character] = place.split(':').collect::<Vec<_>>()[..] else { panic!("{error}") };
-                let position = lnk_code_core::Position::new(line.parse().unwrap(), character.parse().unwrap()).unwrap();
+                let position = Position::new(line.parse().unwrap(), character.parse().unwrap()).unwrap();
                 assert!(project.workspace().references(&Target::position(file, position), &options()).is_ok());
+                let name = what.split_once(' ').filter(|(kind, _)| ["function", "method", "field"].contains(kind));
+                if let Some((_, name)) = name.filter(|_| listed.iter().filter(|other| other.1 == *what).count() == 1) {
+                    assert_eq!(defined(&Target::symbol(name)), project.marked(file.as_ref(), position), "{error}");
+                }
             }
             format!("several\n{}", defined(target))
         }
@@ -92,6 +97,7 @@ fn rust(server: Server) {
             // The count goes up.
             let count = count + 1;
             std::mem::drop(count);
+            Some(1).is_some();
             Word::new()
         }
         "#
@@ -117,9 +123,9 @@ fn rust(server: Server) {
           src/parse.rs: #[doc(alias = "a new")] /* new */ pub fn ‸new(depth: &'a T) -> Self { Parser { depth } }
         Parser::new in src/till.rs at Word::new()
           none, nearest: Word::new()
-        Parser::depth
-          several
+        Parser.depth
           src/parse.rs: pub struct Parser<'a, T> { pub ‸depth: &'a T }
+        Parser::depth
           src/parse.rs: pub fn ‸depth(&self) {}
         Token::Close::depth
           src/parse.rs: pub enum Token { Open, Close { ‸depth: u8 } }
@@ -141,6 +147,10 @@ fn rust(server: Server) {
           src/lib.rs: pub mod ‸till;
         LIMIT
           src/till.rs: pub const ‸LIMIT: u8 = 1;
+        Option::is_some
+          outside: option
+        Result::is_some
+          none
         mem::drop
           outside: mod
         count in src/till.rs at pub fn run
@@ -187,7 +197,7 @@ fn go(server: Server) {
         func (c *Cart[T]) Total() int { return len(c.Items) }
         func New(name string) string {
         	short := strings.TrimSpace(name)
-        	return short
+        	return short + new(strings.Builder).String()
         }
 
         const (
@@ -218,6 +228,10 @@ fn go(server: Server) {
           go-cart/cart.go: type Bill struct{ ‸Total int }
         Bill
           go-cart/cart.go: type ‸Bill struct{ Total int }
+        New
+          several
+          go-cart/cart.go: func ‸New(name string) string {
+          main.go: func ‸New() {}
         cart.New
           go-cart/cart.go: func ‸New(name string) string {
         example.com/shop/go-cart.New
@@ -226,6 +240,8 @@ fn go(server: Server) {
           main.go: func ‸New() {}
         Second
           go-cart/cart.go: ‸Second
+        strings.Builder.String
+          outside: builder
         strings.TrimSpace
           outside: strings
         name in go-cart/cart.go at short :=
