@@ -1,7 +1,7 @@
 //! Link Code as a new user meets it: the built-in sandbox, finding servers, configuration, caches and `doctor`.
 
 #![cfg(target_os = "linux")]
-#![allow(clippy::unwrap_used, clippy::expect_used, reason = "a test's helpers fail as the test does")]
+#![allow(clippy::unwrap_used, clippy::print_stdout, reason = "a test's helpers fail and print as the test does")]
 
 mod caches;
 mod configuration;

@@ -248,3 +248,13 @@ fn an_environment_outside_the_project_is_used_if_the_user_names_it() {
     user.set("VIRTUAL_ENV", user.path("~/environment"));
     assert_eq!(errors(&user.run("diagnostics --json").data()), [PYRIGHT.error]);
 }
+
+#[test]
+fn packages_that_pip_installed_for_the_user_are_found() {
+    if !is_installed(PYRIGHT.command[0]) {
+        return;
+    }
+    let user = PYRIGHT.user();
+    user.shell("own=$(python3 -m site --user-site); mkdir -p $own; mv .venv/lib/*/*/dep.py $own; rm -r .venv");
+    assert_eq!(errors(&user.run("diagnostics --json").data()), [PYRIGHT.error]);
+}
