@@ -225,7 +225,7 @@ impl Visit<'_> {
                 return Ok(self.definitions(file, declared.at)?.iter().any(|site| !site.is_at(file, declared.at)));
             }
             Outcome::Ok(best.iter().any(|(other_file, other)| {
-                (is_constructor && other.as_scope() == declared.scope)
+                (is_constructor && !other.is_callable() && other.as_scope().ends_with(&declared.scope))
                     || (other_file == file && spelling.prefers(other, declared))
             }))
         };

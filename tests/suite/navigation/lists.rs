@@ -82,3 +82,23 @@ fn callers_end_on_mutual_recursion(server: Server) {
     let error = project.workspace().callers(&Target::symbol("Kind"), &options()).unwrap_err();
     assert!(error.message().contains("use references"), "{error}");
 }
+
+on_servers!(implementations_reach_a_subclass_of_a_subclass: ty, tsc, clangd);
+fn implementations_reach_a_subclass_of_a_subclass(server: Server) {
+    let fixture = match server.language() {
+        Language::Python => {
+            "//- a.py\nclass Shape: ...\nclass Box(Shape): ...\n//- b.py\nfrom a import Box\nclass Cube(Box): ..."
+        }
+        Language::TypeScript => {
+            "//- a.ts\ninterface Shape { size?: 1 }\nclass Box implements Shape {}\n//- b.ts\nclass Cube extends Box {}"
+        }
+        _ => {
+            "//- a.h\nnamespace geo { struct Shape {}; struct Box : Shape { Box(); }; }\n\
+             //- a.cpp\n#include \"a.h\"\nusing namespace geo;\nBox::Box() {}\n\
+             //- b.cpp\n#include \"a.h\"\nstruct Cube : geo::Box {};"
+        }
+    };
+    let project = project!(server, fixture);
+    let total = |name| confirmed(project.workspace().implementations(&Target::symbol(name), &options())).total;
+    assert_eq!([total("Shape"), total("Box"), total("Cube")], [2, 1, 0]);
+}
