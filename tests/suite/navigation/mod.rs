@@ -1,5 +1,6 @@
 //! Targets, and every tool but `diagnostics`.
 
+mod cases;
 mod edits;
 mod every_tool;
 mod files;
