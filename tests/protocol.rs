@@ -40,6 +40,7 @@ mod waiting;
 use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Trial};
+use nix::sys::signal::{SigHandler, Signal, signal};
 
 /// Most cases only wait, so far more of them run at once than there are cores.
 const SIDE_BY_SIDE: usize = 16;
@@ -50,6 +51,11 @@ fn main() -> ExitCode {
     {
         fake::run(stage.as_ref(), script);
         return ExitCode::SUCCESS;
+    }
+    // A shell's `&` and `nohup` have these ignored, which the tool would inherit.
+    for inherited in [Signal::SIGINT, Signal::SIGHUP] {
+        // SAFETY: the default action runs no code of ours.
+        unsafe { signal(inherited, SigHandler::SigDfl) }.unwrap();
     }
     let mut arguments = Arguments::from_args();
     arguments.test_threads.get_or_insert(SIDE_BY_SIDE);

@@ -9,6 +9,7 @@ const MIB: usize = 1024 * KIB;
 pub(crate) const DEFAULT_DEADLINE: Duration = Duration::from_secs(50);
 pub(crate) const LONGEST_DEADLINE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 pub(crate) const PAGE_ITEMS: usize = 200;
+pub(crate) const GAPS: usize = 200;
 pub(crate) const LINE_CHARS: usize = 200;
 pub(crate) const MESSAGE_CHARS: usize = 2000;
 pub(crate) const HOVER_CHARS: usize = 20_000;

@@ -13,6 +13,7 @@ cases![
     a_file_that_is_not_asked_about_is_followed_however_it_changes,
     a_file_in_a_folder_that_is_not_walked_is_followed_once_it_is_asked_about,
     a_root_that_is_deleted_and_made_again_is_followed,
+    what_is_found_in_files_that_never_rest_is_neither_complete_nor_an_error,
     every_way_to_save_a_file_gives_an_editors_lines_and_columns,
     odd_names_are_as_good_as_plain_ones,
     a_server_may_leave_odd_characters_bare_in_a_uri,
@@ -60,6 +61,14 @@ fn a_root_that_is_deleted_and_made_again_is_followed() {
     for (step, spot) in [("echo ERROR > files/a.fk", "a.fk:1:1"), ("echo ' ERROR' > files/a.fk", "a.fk:1:2")] {
         scene.shell(&format!("cd ..; rm -r files; mkdir files; {step}"));
         tool.diagnostics("a.fk").assert_lists(&[spot]);
+    }
+}
+
+fn what_is_found_in_files_that_never_rest_is_neither_complete_nor_an_error() {
+    let scene = Scene::new(&[("a.fk", "def single\ndef twin\ndef twin")]).scripted(json!({"is_restless": true}));
+    let mut tool = scene.serve();
+    for symbol in ["single", "twin"] {
+        tool.call("references", json!({"symbol": symbol})).assert_gap(&["the files kept changing"]);
     }
 }
 

@@ -24,6 +24,7 @@ cases![
     work_is_followed_past_the_most_progress_tokens,
     only_the_end_of_stderr_is_kept,
     a_file_past_the_limit_is_refused_unread,
+    past_the_most_gaps_one_says_that_there_are_more,
     a_path_of_any_length_is_refused_at_once,
     an_mcp_line_past_a_limit_is_refused_and_the_next_is_served,
     calls_past_the_most_in_flight_are_refused,
@@ -188,6 +189,14 @@ fn a_file_past_the_limit_is_refused_unread() {
     let all = tool.diagnostics(".");
     all.assert_gap(&["huge.fk is larger than 16 MiB"]);
     assert_eq!(all.spots(), ["largest.fk:1:1"]);
+}
+
+fn past_the_most_gaps_one_says_that_there_are_more() {
+    let scene = Scene::new(&[]);
+    (0..300).for_each(|number| scene.write(format!("{number}.fk"), b"\xff"));
+    let reply = capped(&scene).diagnostics(".");
+    let gaps = reply.data["gaps"].as_array().unwrap();
+    assert_eq!((gaps.len(), gaps[200].as_str().unwrap().contains("more gaps")), (201, true));
 }
 
 fn a_path_of_any_length_is_refused_at_once() {

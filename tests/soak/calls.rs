@@ -102,7 +102,7 @@ impl Disk {
         let oldest = self.saved.each_ref().map(|revision| revision.load(SeqCst));
         let answer = client.call(tool, arguments.clone())?;
         let window: Window = std::array::from_fn(|file| oldest[file]..=self.begun[file].load(SeqCst));
-        if answer.data["complete"] == false || answer.text.contains("The search was incomplete") {
+        if answer.data["complete"] == false {
             return Ok(false);
         }
         let lines = |key: &str, file: usize| -> Lines {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow, bail, ensure};
 use fastrand::Rng;
 use lnk_bench::{McpClient, Project, Server};
-use nix::sys::signal::{Signal, kill};
+use nix::sys::signal::{SigHandler, Signal, kill, signal};
 use nix::sys::wait::waitpid;
 use nix::unistd::Pid;
 
@@ -91,6 +91,8 @@ pub(crate) fn of_the_tool(server: Server, count: usize, seed: u64) -> Result<Str
     // Whatever is orphaned then stays below this process, where it can be found.
     #[cfg(target_os = "linux")]
     nix::sys::prctl::set_child_subreaper(true)?;
+    // SAFETY: the default action runs no code of ours. A shell's `&` has it ignored, which the tool would inherit.
+    unsafe { signal(Signal::SIGINT, SigHandler::SigDfl) }?;
     let rig = Rig::new(server)?;
     let (mut project, mut random) = (rig.generate(6)?, Rng::with_seed(seed));
     let span = time_a_right_answer(&McpClient::spawn(&mut rig.serve(&[]))?, &project)?;

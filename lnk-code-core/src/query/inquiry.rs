@@ -97,6 +97,8 @@ impl<'a> Inquiry<'a> {
     fn conclude<T: Default>(self, outcome: Outcome<T>, is_overtaken: bool) -> Result<Answer<T>> {
         let found = match outcome {
             Ok(found) => found,
+            // Two texts of one file can make a symbol seem missing, or seem to be two.
+            Err(Stop::Failed(error)) if is_overtaken && error.kind() != ErrorKind::Cancelled => T::default(),
             Err(stop) => {
                 self.gap(stop.into_gap().map_err(|error| self.with_gaps(error))?);
                 T::default()
@@ -123,7 +125,9 @@ impl<'a> Inquiry<'a> {
 
     pub(super) fn gap(&self, gap: Gap) {
         let mut gaps = self.gaps.borrow_mut();
-        if !gaps.contains(&gap) {
+        if gaps.len() == limits::GAPS {
+            gaps.push(Gap::new("there are more gaps than these: ask about a smaller folder"));
+        } else if gaps.len() < limits::GAPS && !gaps.contains(&gap) {
             gaps.push(gap);
         }
     }

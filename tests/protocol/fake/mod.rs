@@ -58,6 +58,8 @@ pub(crate) struct Script {
     refuses: BTreeMap<String, Value>,
     /// Methods that it never answers.
     ignores: Vec<String>,
+    /// It adds a line to each open document's file before it answers a request, as a restless formatter might.
+    is_restless: bool,
     /// It publishes nothing.
     is_pull_only: bool,
     /// It publishes no empty list for a document that is closed.
@@ -182,6 +184,9 @@ impl Fake {
     fn answer(&mut self, id: RequestId, method: &str, params: &Value) {
         if self.script.ignores.iter().any(|ignored| ignored == method) {
             return;
+        }
+        for (path, text) in self.files.open.iter().filter(|_| self.script.is_restless) {
+            fs::write(path, format!("{text}\n")).unwrap();
         }
         let result = match method {
             _ if self.script.refuses.contains_key(method) => None,
