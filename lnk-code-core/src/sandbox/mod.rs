@@ -8,7 +8,9 @@ mod cargo;
 mod eviction;
 mod launcher;
 mod plan;
+#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only a back end reads all of it"))]
 mod policy;
+#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only a back end makes trials"))]
 mod process;
 mod python;
 mod reaper;
