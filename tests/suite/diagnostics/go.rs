@@ -3,7 +3,7 @@
 use lnk_code_core::Scope;
 
 use super::kit;
-use crate::support::{Server, check, options};
+use crate::support::{Server, check, confirmed, options};
 
 const SERVER: Server = Server::Gopls;
 
@@ -39,6 +39,15 @@ fn a_module_that_does_not_load_or_a_file_for_another_system_is_a_gap() {
     project.write("sums/more.go", "//go:build special\n\npackage sums\nvar Wrong int = true\n");
     project.check_gap("", &["sums/more.go was not checked", "build constraints"]);
     project.check_gap("sums/more.go", &["build constraints"]);
+}
+
+#[test]
+fn an_analyzers_warning_is_found_in_a_package_that_was_never_opened() {
+    let project = project!(SERVER, "//- a/a.go\npackage a\nfunc Same(x int) int { x = x; return x }");
+    for scope in ["", "a/a.go"] {
+        let found = confirmed(project.workspace().diagnostics(&Scope::path(scope), &options()));
+        assert_eq!(project.listed(&found), "a/a.go: func Same(x int) int { ‸x = x; return x }");
+    }
 }
 
 #[test]

@@ -1,19 +1,25 @@
 //! gopls. Its command `diagnose_files` checks the whole snapshot and publishes before it replies.
 
-use std::collections::{BTreeMap, HashSet};
+mod trouble;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 
+use self::trouble::trouble;
 use super::{Check, Cover, Dialect, Known, Reaction, is_source, pull, quiet, tell};
 use crate::answer::Gap;
 use crate::call::{Outcome, unless_refused};
 use crate::files::{Change, ChangeKind};
 use crate::language::{extension, file_name};
+use crate::limits;
+use crate::lsp::types::Problems;
 use crate::lsp::{method, uri};
 use crate::position::Breaks;
-use crate::server::{Handshake, Link, Server, workspace_folder};
+use crate::server::{Handshake, Hold, Link, Server, workspace_folder};
 use crate::sync::lock;
 
 const DIAGNOSE: &str = "gopls.diagnose_files";
@@ -32,8 +38,10 @@ pub(super) const KNOWN: Known = Known {
 
 #[derive(Default)]
 struct Gopls {
-    /// Files known to be in a package, until they change.
-    built: Mutex<HashSet<PathBuf>>,
+    /// Files known to be in a package, each with the package's name, until they change.
+    built: Mutex<HashMap<PathBuf, String>>,
+    /// Whether the project was seen to load, and no file has come or gone since.
+    is_sound: AtomicBool,
     /// Folders that lost their last file. gopls never forgives the imports of such a package, even once it is back.
     emptied: Mutex<HashSet<PathBuf>>,
 }
@@ -52,6 +60,9 @@ impl Dialect for Gopls {
 
     fn sync(&self, link: Link<'_>, changes: &[Change]) -> Outcome<()> {
         tell(link, changes);
+        if changes.iter().any(|change| change.kind != ChangeKind::Changed || is_manifest(&change.path)) {
+            self.is_sound.store(false, Ordering::SeqCst);
+        }
         if changes.iter().any(|change| is_manifest(&change.path)) {
             lock(&self.built).clear();
         }
@@ -78,6 +89,14 @@ impl Dialect for Gopls {
                 link.release(file);
             }
         }
+        // It runs `go mod tidy` at each change to a file that is not open, and an edited file is often edited again.
+        if let [Change { kind: ChangeKind::Changed, path, .. }] = changes
+            && is_source(link.server, &changes[0])
+            && path.starts_with(&link.server.root)
+            && self.is_built(link, path)?
+        {
+            let _ = link.open(path);
+        }
         Ok(())
     }
 
@@ -87,6 +106,7 @@ impl Dialect for Gopls {
         link.notify(method::CHANGE_FOLDERS, json!({"event": {"added": [folder], "removed": []}}));
         lock(&self.emptied).retain(|folder| !has_sources(link.server, folder));
         lock(&self.built).clear();
+        self.is_sound.store(false, Ordering::SeqCst);
         Ok(())
     }
 
@@ -112,22 +132,22 @@ impl Dialect for Gopls {
                 );
             }
         }
-        let uris: Vec<_> = built.iter().map(|file| uri::from_path(file)).collect();
-        link.send_command(DIAGNOSE, json!([{"Files": uris}])).wait()?;
-        check.take_published(link, &built)?;
+        // A pull checks one package, but says nothing of the module.
+        let is_pull_enough = check.is_one_file && self.is_sound.load(Ordering::SeqCst) && is_untroubled(link)?;
+        if !is_pull_enough {
+            let _analysed = self.open_each_package(link, check, &built);
+            let uris: Vec<_> = built.iter().map(|file| uri::from_path(file)).collect();
+            link.send_command(DIAGNOSE, json!([{"Files": uris}])).wait()?;
+            check.take_published(link, &built)?;
+            self.is_sound.store(!built.is_empty() && is_untroubled(link)?, Ordering::SeqCst);
+        }
         // The command covers only the packages of `./...`.
-        for file in built.iter().filter(|file| is_passed_over(link.server, file)) {
+        for file in built.iter().filter(|file| is_pull_enough || is_passed_over(link.server, file)) {
             if let Some(report) = check.or_skip(file, pull(link, file).wait())? {
                 check.pulled(file, &report);
             }
         }
-
-        let manifests = link.look(|state| {
-            let manifests =
-                state.published.iter().filter(|(path, _)| is_manifest(path) && path.starts_with(&link.server.root));
-            manifests.map(|(path, published)| (path.clone(), published.problems.clone())).collect::<Vec<_>>()
-        })?;
-        manifests.into_iter().for_each(|(manifest, problems)| check.configuration(&manifest, problems));
+        manifests(link)?.into_iter().for_each(|(manifest, problems)| check.configuration(&manifest, problems));
         trouble(link)?.into_iter().for_each(|gap| check.fail(gap));
         Ok(())
     }
@@ -144,17 +164,31 @@ impl Dialect for Gopls {
 }
 
 impl Gopls {
+    /// It runs its analyzers only on packages that have an open file.
+    fn open_each_package<'a>(&self, link: Link<'a>, check: &Check<'_>, files: &[PathBuf]) -> Vec<Hold<'a>> {
+        let (mut packages, built) = (HashSet::new(), lock(&self.built));
+        let mut firsts: Vec<_> =
+            files.iter().filter(|file| packages.insert((file.parent(), built.get(*file)))).collect();
+        if firsts.len() > limits::OPEN_DOCUMENTS / 2 {
+            check.note("The project is large, so gopls ran its analyzers only on the packages that changed last.");
+            firsts.truncate(limits::OPEN_DOCUMENTS / 2);
+        }
+        drop(built);
+        firsts.into_iter().filter_map(|file| link.open(file).ok()).collect()
+    }
+
     fn is_built(&self, link: Link<'_>, file: &Path) -> Outcome<bool> {
-        if lock(&self.built).contains(file) {
+        if lock(&self.built).contains_key(file) {
             return Ok(true);
         }
         let text = link.server.folder.read_text(file).unwrap_or_default();
+        let package = text.lines().find_map(|line| line.strip_prefix("package ")).unwrap_or_default().to_owned();
         let has_suffix = file_name(file).trim_end_matches("_test.go").contains('_');
         let is_odd = extension(file) != "go" || is_passed_over(link.server, file);
         let is_constrained =
             has_suffix || is_odd || ["go:build", "+build", "\"C\""].iter().any(|sign| text.contains(sign));
         if !is_constrained {
-            lock(&self.built).insert(file.to_owned());
+            lock(&self.built).insert(file.to_owned(), package);
             return Ok(true);
         }
         // A standalone script is a package of its own, but is checked only while it is open.
@@ -163,57 +197,21 @@ impl Gopls {
             || unless_refused(link.send_command("gopls.list_imports", json!([{"URI": uri::from_path(file)}])).wait());
         let is_built = !is_script && imports()?.is_some();
         if is_built && !link.server.is_open(file) {
-            lock(&self.built).insert(file.to_owned());
+            lock(&self.built).insert(file.to_owned(), package);
         }
         Ok(is_built)
     }
 }
 
-/// When `go list` fails, gopls keeps a piece of "work" running that says why, or marks the imports.
-fn trouble(link: Link<'_>) -> Outcome<Vec<Gap>> {
-    let (failure, errors) = link.look(|state| {
-        let work = state.works.values().find(|work| !work.has_ended && work.title.contains("Error loading workspace"));
-        let shown = state
-            .notices
-            .iter()
-            .rfind(|notice| notice.is_error && notice.is_shown && notice.text.contains("Error loading workspace"));
-        let broken = state.published.iter().filter(|(_, published)| published.problems.errors().next().is_some());
-        let errors: Vec<_> = broken.map(|(file, published)| (file.clone(), published.problems.clone())).collect();
-        (work.map(|work| work.message.clone()).or(shown.map(|notice| notice.text.clone())), errors)
-    })?;
-    let lacks_module = errors
-        .iter()
-        .any(|(file, problems)| problems.errors().any(|error| is_unfetched(link.server, file, &error.message)));
-    if failure.is_some() || lacks_module {
-        link.server.state().note_load_failure();
-    }
-    let root = link.server.folder.name(&link.server.root);
-    let gap = match failure {
-        Some(cause) => Some(
-            Gap::new(format!("the Go project in {root} did not load: mend what go says, and ask again")).quoting(cause),
-        ),
-        None => lacks_module.then(|| {
-            Gap::new(format!(
-                "a module that {root} needs is missing, so its uses were not checked: run `go mod download`"
-            ))
-        }),
-    };
-    Ok(gap.into_iter().collect())
+fn manifests(link: Link<'_>) -> Outcome<Vec<(PathBuf, Arc<Problems>)>> {
+    link.look(|state| {
+        let own = state.published.iter().filter(|(path, _)| is_manifest(path) && path.starts_with(&link.server.root));
+        own.map(|(path, published)| (path.clone(), published.problems.clone())).collect()
+    })
 }
 
-/// gopls may say that no module provides a package when go.mod requires one that does, but it was never downloaded.
-fn is_unfetched(server: &Server, file: &Path, message: &str) -> bool {
-    let is_required = |package: &str| {
-        let manifest = file.ancestors().find_map(|folder| server.folder.read_text(&folder.join("go.mod")).ok());
-        let is_requirement = |words: &[&str]| Path::new(package).starts_with(words[0]) && words[1].starts_with('v');
-        manifest
-            .unwrap_or_default()
-            .lines()
-            .any(|line| Vec::from_iter(line.split_whitespace()).windows(2).any(is_requirement))
-    };
-    let unprovided =
-        message.split_once("no required module provides package \"").and_then(|(_, rest)| rest.split('"').next());
-    message.contains("GOPROXY=off") || message.contains("go.sum entry") || unprovided.is_some_and(is_required)
+fn is_untroubled(link: Link<'_>) -> Outcome<bool> {
+    Ok(trouble(link)?.is_empty() && manifests(link)?.iter().all(|(_, problems)| problems.errors().next().is_none()))
 }
 
 /// Whether `./...` leaves the file out.
