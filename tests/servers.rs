@@ -17,7 +17,7 @@ const SERVERS: &str = r#"{"rust": {"command": ["rust-analyzer"], "files": ["rs"]
 
 #[test]
 fn an_agent_mends_the_sample_and_finds_its_way_around() {
-    let Some(mut agent) = Agent::start("auto") else { return };
+    let Some(mut agent) = Agent::start("auto", &[]) else { return };
     assert_eq!(agent.session["revision"], "2026-07-28");
 
     let first = agent.call("diagnostics", json!({"file_path": "src/main.rs"}));
@@ -49,12 +49,16 @@ fn an_agent_mends_the_sample_and_finds_its_way_around() {
 }
 
 #[test]
-fn a_client_that_shakes_hands_gets_the_tools_and_a_refusal() {
-    let Some(mut agent) = Agent::start("legacy") else { return };
+fn a_client_that_shakes_hands_is_answered_from_a_sandbox_that_runs_no_shell() {
+    let shell = fs::canonicalize("/bin/sh").unwrap();
+    let Some(mut agent) = Agent::start("legacy", &["--ro-bind", "/dev/null", shell.to_str().unwrap()]) else { return };
     assert_eq!(agent.session["revision"], "2025-11-25");
     assert_eq!(agent.session["tools"].as_array().unwrap().len(), 9);
     let refusal = agent.ask("diagnostics", json!({"file_path": "../outside.rs"}));
     assert!(refusal["isError"] == true && text(&refusal).contains("outside"), "{refusal}");
+    let found = agent.ask("diagnostics", json!({}));
+    assert_eq!(lines(&found, "diagnostics"), ["src/main.rs:9"]);
+    assert!(found["structuredContent"]["complete"] == true && text(&found).starts_with("Not confirmed"), "{found}");
 }
 
 fn text(result: &Value) -> &str {
@@ -75,7 +79,7 @@ struct Agent {
 
 impl Agent {
     /// `None`, with the reason said, if something is missing. Where `CI` is set, that fails.
-    fn start(mode: &str) -> Option<Agent> {
+    fn start(mode: &str, more_for_sandbox: &[&str]) -> Option<Agent> {
         let python = env::var_os("LNK_TEST_PYTHON").unwrap_or_else(|| "python3".into());
         let needs = [
             ("rust-analyzer", Command::new("rust-analyzer").arg("--version").output()),
@@ -105,7 +109,7 @@ impl Agent {
         // An empty cargo home, so that the standard library's own dependencies are not at hand.
         client.args(["--var", "CARGO_HOME=/tmp/cargo", "--var", "CARGO_NET_OFFLINE=true", "--", "bwrap"]);
         client.args("--unshare-all --die-with-parent --ro-bind / / --dev /dev --proc /proc --tmpfs /tmp".split(' '));
-        client.arg("--bind").args([project.path(), project.path()]);
+        client.arg("--bind").args([project.path(), project.path()]).args(more_for_sandbox);
         let mut client = client.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let results = BufReader::new(client.stdout.take().unwrap());
         let mut agent = Agent { client, results, session: Value::Null, project };

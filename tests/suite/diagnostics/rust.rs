@@ -95,7 +95,9 @@ fn what_cargo_never_reached_is_a_gap_and_not_fixed() {
 
     project.replace("src/lib.rs", "{ true }", "{ 1 ");
     project.check_gap("src/prices.rs", &["syntax"]);
-    project.replace("src/lib.rs", "{ 1 ", "{ 1 }");
+    project.replace("src/lib.rs", "{ 1 ", "{ 1 }\npub fn two<T: Unknown>() {}");
+    project.check_gap("src/prices.rs", &["names"]);
+    project.replace("src/lib.rs", "<T: Unknown>", "");
     project.write("src/main.rs", "fn main() {}");
 
     project.write("src/stray.rs", "pub const WRONG: u8 = true;");
@@ -111,6 +113,9 @@ fn what_cargo_never_reached_is_a_gap_and_not_fixed() {
         project.read("Cargo.toml") + "[[example]]\nname = \"extra\"\nrequired-features = [\"extra\"]\n",
     );
     project.check_gap("", &["examples/extra.rs was not checked", "feature `extra`"]);
+    project.write("tests/slow.rs", "fn main() { let _: () = 1; }");
+    project.write("Cargo.toml", project.read("Cargo.toml") + "[[test]]\nname = \"slow\"\ntest = false\n");
+    project.check_gap("tests/slow.rs", &["`test = false`"]);
 }
 
 #[test]

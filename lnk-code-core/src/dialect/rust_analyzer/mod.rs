@@ -5,6 +5,7 @@ mod conditional;
 mod crates;
 mod freshness;
 mod health;
+mod reach;
 mod standard_library;
 
 use std::path::{Path, PathBuf};
@@ -14,9 +15,9 @@ use std::sync::{Mutex, OnceLock};
 use serde_json::{Value, json};
 
 use self::cargo_run::Ending;
-use self::crates::Reach;
 use self::freshness::Freshness;
 use self::health::Ailments;
+use self::reach::Reach;
 use self::standard_library::Links;
 use super::{Check, Cover, Dialect, Known, Reaction, Start, is_source, quiet, tell};
 use crate::answer::Gap;
