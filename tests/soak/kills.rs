@@ -62,12 +62,12 @@ pub(crate) fn of_the_server(server: Server, count: usize, seed: u64) -> Result<S
     while victims.values().sum::<usize>() < count {
         edit(&mut project, random.u64(..))?;
         let mut span = time_a_right_answer(&client, &project)?;
-        // Now and then the moment falls in a start.
-        if random.u8(..5) == 0 {
+        // Now and then all of it is killed first, uncounted, so that the moment falls in a start.
+        let is_after_another = random.u8(..5) == 0;
+        if is_after_another {
             while kill_one(client.id(), &mut random).is_some() {}
             span = cold;
         }
-        let is_after_another = span == cold;
         edit(&mut project, random.u64(..))?;
         let (victim, first) = thread::scope(|scope| {
             let call = scope.spawn(|| ask(&client, &project));
@@ -81,7 +81,7 @@ pub(crate) fn of_the_server(server: Server, count: usize, seed: u64) -> Result<S
             let deaths = usize::from(victim.is_some()) + usize::from(is_after_another);
             ensure!(failures.len() <= deaths, "a kill of {victim:?} cost these calls:\n{}", failures.join("\n"));
         }
-        met += usize::from(!failures.is_empty());
+        met += usize::from(victim.is_some() && !failures.is_empty());
         victim.into_iter().for_each(|victim| *victims.entry(victim).or_default() += 1);
     }
     Ok(format!("{count} kills {victims:?}: 0 wrong; {met} cost a call that said so, and the next call was right"))

@@ -1,16 +1,19 @@
 //! The tool's own time and memory on a project, and on one of ten times the files.
 
+use std::fs;
+
 use anyhow::{Result, ensure};
-use lnk_bench::{McpClient, Server};
-use serde_json::json;
+use lnk_bench::{Language, McpClient, Server};
+use serde_json::{Value, json};
 
 use crate::processes::Usage;
-use crate::rig::{Rig, edit};
+use crate::rig::Rig;
 
-const EDITS: u64 = 10;
+const ROUNDS: usize = 2;
 
-pub(crate) fn run(server: Server, files: usize, seed: u64) -> Result<String> {
-    let (usual, tenfold) = (measure(server, files, seed)?, measure(server, 10 * files, seed)?);
+pub(crate) fn run(server: Server, files: usize, _seed: u64) -> Result<String> {
+    ensure!(server.language() == Language::Python, "this trial has a project in Python only");
+    let (usual, tenfold) = (measure(server, files)?, measure(server, 10 * files)?);
     let time = tenfold.ticks as f64 / usual.ticks.max(1) as f64;
     let memory = tenfold.peak_memory as f64 / usual.peak_memory as f64;
     let figures = format!(
@@ -23,21 +26,24 @@ pub(crate) fn run(server: Server, files: usize, seed: u64) -> Result<String> {
     Ok(figures)
 }
 
-/// A first check, then checks after edits, then the uses of a function that every file calls.
-fn measure(server: Server, files: usize, seed: u64) -> Result<Usage> {
+/// Random edits would not be the same work at both sizes, so one edit breaks every file, and the next mends them.
+fn measure(server: Server, files: usize) -> Result<Usage> {
     let rig = Rig::new(server)?;
-    let mut project = rig.generate(files)?;
+    let write = |name: &str, text: &str| fs::write(rig.files().join(name), text);
+    let declare = |parameters: &str| write("hub.py", &format!("def step({parameters}) -> int:\n    return 0\n"));
+    fs::create_dir(rig.files())?;
+    write("pyproject.toml", "")?;
+    (0..files).try_for_each(|number| write(&format!("m{number}.py"), "import hub\n\nvalue = hub.step()\n"))?;
     let client = McpClient::spawn(&mut rig.serve(&[]))?;
-    for step in 0..=EDITS {
-        // The first page only: reading every page asks again for each.
-        let answer = client.call("diagnostics", json!({"severity": "error"}))?;
-        let is_right =
-            answer.data["complete"] == true && (answer.data["total"] == 0) == project.errors(None).is_empty();
-        ensure!(is_right, "{}", answer.text);
-        edit(&mut project, seed + step)?;
+    let count = |tool: &str, arguments: Value, expected: usize| {
+        let answer = client.call(tool, arguments)?;
+        ensure!(answer.data["complete"] == true && answer.data["total"] == expected, "{}", answer.text);
+        Ok(())
+    };
+    for (parameters, errors) in [("", 0), ("x: int", files)].repeat(ROUNDS) {
+        declare(parameters)?;
+        count("diagnostics", json!({"severity": "error"}), errors)?;
+        count("references", json!({"symbol": "step"}), files + 1)?;
     }
-    let name = if server == Server::Gopls { "Step0" } else { "step0" };
-    let uses = client.call("references", json!({"symbol": name}))?;
-    ensure!(uses.data["total"].as_u64() > Some(files as u64 / 2), "{}", uses.text);
     Usage::of(client.id())
 }
