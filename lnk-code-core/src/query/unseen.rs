@@ -1,5 +1,5 @@
-//! A server finds no uses in code that its configuration turns off, nor in the body of a macro. This finds the
-//! mentions there that may mean the target, so that they are a gap.
+//! A server finds no uses in code that its configuration turns off, nor in the body of a macro, nor in a call of
+//! one that it fails to expand. This finds the mentions there that may mean the target, so that they are a gap.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -29,12 +29,18 @@ impl Visit<'_> {
         let suspects = self.unmatched(spot, found, |text| has_hidden_code(language, text))?;
         let mut target = None;
         let mut unseen = Vec::new();
+        // The macros that the server was seen to look into, in each file.
+        let mut expanded = HashSet::new();
         for (file, offset) in suspects {
             self.inquiry.call.go_on(|| "the files were still being searched".to_owned())?;
             let (source, outline) = (self.inquiry.source(&file)?, self.outline(&file)?);
-            if names::is_prose(&file, source.text(), offset)
-                || !may_be_hidden(language, source.text(), &outline, offset)
-            {
+            if names::is_prose(&file, source.text(), offset) {
+                continue;
+            }
+            let is_hidden = may_be_hidden(language, source.text(), &outline, offset);
+            let call = (!is_hidden && language == "rust").then(|| macro_around(source.text(), &outline, offset));
+            let call = call.flatten().map(|name| (file.clone(), name.to_owned()));
+            if !is_hidden && call.as_ref().is_none_or(|call| expanded.contains(call)) {
                 continue;
             }
             let target = match &target {
@@ -52,6 +58,8 @@ impl Visit<'_> {
             };
             if may_mean && self.is_unlinked_to_another(&file, offset, found)? {
                 unseen.push((file, offset));
+            } else if may_mean {
+                expanded.extend(call);
             }
             if unseen.len() > NAMED {
                 break;
@@ -59,7 +67,7 @@ impl Visit<'_> {
         }
         if !unseen.is_empty() {
             self.inquiry.gap(Gap::new(format!(
-                "`{}` is also spelled in a macro's body, or in code that the build's configuration turns off, where {} \
+                "`{}` is also spelled in a macro, or in code that the build's configuration turns off, where {} \
                  finds no uses: read {}",
                 inline(&spot.name),
                 self.link.server.name,
@@ -155,7 +163,7 @@ const PYTHON_CONDITIONS: [&str; 4] = ["sys.platform", "sys.version_info", "os.na
 
 fn has_hidden_code(language: &str, text: &str) -> bool {
     match language {
-        "rust" => has_condition(text) || holds(text, "macro_rules!"),
+        "rust" => has_condition(text) || text.contains('!'),
         "c" => ["#if", "# if", "#define"].iter().any(|sign| holds(text, sign)),
         _ => PYTHON_CONDITIONS.iter().any(|condition| holds(text, condition)),
     }
@@ -210,6 +218,24 @@ fn may_be_hidden(language: &str, text: &str, outline: &Outline, offset: usize) -
             })
         }
     }
+}
+
+/// The path of the innermost macro whose call holds the offset.
+fn macro_around<'t>(text: &'t str, outline: &Outline, offset: usize) -> Option<&'t str> {
+    let start = outline.within(offset).map_or(0, |item| item.extent.start);
+    let mut closed = 0_usize;
+    for (at, bracket) in text[start..offset].rmatch_indices(['(', '[', '{', ')', ']', '}']) {
+        if matches!(bracket, ")" | "]" | "}") {
+            closed += 1;
+        } else if closed > 0 {
+            closed -= 1;
+        } else if let Some(lead) =
+            text[..start + at].trim_end().strip_suffix('!').filter(|it| it.ends_with(is_name_char))
+        {
+            return Some(&lead[lead.trim_end_matches(|c| is_name_char(c) || c == ':').len()..]);
+        }
+    }
+    None
 }
 
 /// Whether the way that the name is written at `offset` allows that it means the target.

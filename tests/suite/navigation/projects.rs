@@ -165,9 +165,9 @@ fn a_use_that_the_server_cannot_see_is_a_gap(server: Server) {
     let (file, fixture) = match server.language() {
         Language::Rust => (
             "src/lib.rs",
-            "pub fn plain() {}\npub struct S;\nimpl S { pub fn gated(&self) {} }\npub fn expanded() {}\n\
+            "pub fn plain() {}\npub struct S;\nimpl S { pub fn gated(&self) {} }\npub fn expanded() {}\npub fn passed() {}\n\
              #[cfg(feature = \"off\")]\npub fn f() {\n// Not plain.\nVec::plain();\nlet s = S; s.gated() }\n\
-             macro_rules! m { () => { expanded() } }\npub fn g() { m!(); plain() }",
+             macro_rules! m { () => { expanded() } }\npub fn g() { m!(); plain() }\npub fn h() { unknown![Some(passed())] }",
         ),
         Language::Python => (
             "a.py",
@@ -183,7 +183,7 @@ fn a_use_that_the_server_cannot_see_is_a_gap(server: Server) {
     };
     let project = project!(server, &format!("//- {file}\n{fixture}"));
     assert_eq!(confirmed(project.workspace().references(&Target::symbol("plain"), &options())).total, 2);
-    for name in ["gated", "expanded"].into_iter().filter(|name| fixture.contains(name)) {
+    for name in ["gated", "expanded", "passed"].into_iter().filter(|name| fixture.contains(name)) {
         let line = fixture[..fixture.rfind(name).unwrap()].split('\n').count() as u32;
         let answer = project.workspace().references(&Target::symbol(name), &options()).unwrap();
         let (completeness, places) = answer.parts();
