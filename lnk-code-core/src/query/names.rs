@@ -67,7 +67,10 @@ pub(super) fn is_prose(file: &Path, text: &str, offset: usize) -> bool {
             || memchr::memmem::find_iter(before.as_bytes(), "\"\"\"").count() % 2 == 1;
     }
     let is_in_block = (line.starts_with('*') || line.contains("/*")) && before.rfind("/*") > before.rfind("*/");
-    is_quoted || is_in_block || line.starts_with("//") || line.contains(" //")
+    // In Rust, only a string goes on after a backslash.
+    let is_continued =
+        extension(file) == "rs" && before.rsplit('\n').nth(1).is_some_and(|above| above.trim_end().ends_with('\\'));
+    is_quoted || is_continued || is_in_block || line.starts_with("//") || line.contains(" //")
 }
 
 /// Whether the name at `offset` may be declared there, as far as the text can tell.
@@ -131,6 +134,15 @@ mod tests {
             ("vec!", "vec"),
         ] {
             assert_eq!(split(spelling).join(" "), parts);
+        }
+    }
+
+    #[test]
+    fn comments_and_strings_are_prose() {
+        for (lead, expected) in
+            [("f(); // ", true), ("f(\"a \\\n  b ", true), ("/*\n * ", true), ("f('\"', \"a\", ", false)]
+        {
+            assert_eq!(is_prose(Path::new("a.rs"), lead, lead.len()), expected, "{lead}");
         }
     }
 
