@@ -89,7 +89,8 @@ impl Agent {
         if let Some((name, _)) = needs.iter().find(|(_, trial)| !trial.as_ref().is_ok_and(|run| run.status.success())) {
             let why = format!("{name} does not run here: use scripts/test, which installs it");
             assert!(env::var_os("CI").is_none(), "{why}");
-            writeln!(std::io::stderr(), "skipped: {why}").unwrap();
+            // The harness would swallow what `eprintln!` says in a test that passes.
+            std::io::stderr().write_all(format!("skipped: {why}\n").as_bytes()).unwrap();
             return None;
         }
 

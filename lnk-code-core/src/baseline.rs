@@ -143,8 +143,8 @@ impl History {
 /// Pairs old marks with present ones, clearing `is_new` for each that finds its match. Returns the old ones left over.
 /// Copies on a line with the same text are paired first, so that the added copy is the one that shows as new.
 fn pair_off(mut old: Vec<Mark>, present: &[Mark], is_new: &mut [bool]) -> Vec<Mark> {
-    let keys: [fn(&Mark) -> (u64, u64); 2] = [|mark| (mark.kind, mark.line), |mark| (mark.kind, 0)];
-    for key in keys {
+    for by_line in [true, false] {
+        let key = |mark: &Mark| (mark.kind, by_line.then_some(mark.line));
         let mut unpaired: HashMap<_, Vec<Mark>> = HashMap::new();
         for mark in old {
             unpaired.entry(key(&mark)).or_default().push(mark);

@@ -2,7 +2,7 @@
 
 use super::table::{Table, number};
 use crate::results::{Cell, Metric, Results};
-use crate::single::{crowd, edit, scale, start, targets};
+use crate::single::{crowd, edit, edit_loop, scale, start, targets};
 use crate::subject::{AGENT_LSP, CCLSP, FLOOR, GOPLS_MCP, LINK_CODE, QUIET_RULE, SERENA};
 
 struct Goal {
@@ -46,6 +46,11 @@ const GOALS: &[Goal] = &[
         }),
     ),
     goal("within 1.25 times of the floor, plus 2 ms", edit::WHOLE, NEAR_THE_FLOOR),
+    goal(
+        "half of the quiet rule's",
+        edit_loop::RANDOM_EDITS,
+        Rule::Beside(QUIET_RULE, |ours, quiet, _| 2.0 * ours <= quiet),
+    ),
     goal("under 2 ms", edit::OWN_SHARE, Rule::AtMost(2.0)),
     goal("half of agent-lsp's", start::INITIALIZE, Rule::Beside(AGENT_LSP, |ours, theirs, _| 2.0 * ours <= theirs)),
     goal("ahead of every right peer", start::INITIALIZE, Rule::AheadOfPeers),

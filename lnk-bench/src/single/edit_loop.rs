@@ -9,29 +9,34 @@ use super::rig::{Budget, Shape};
 use crate::edit_loop::Stepper;
 use crate::results::Metric;
 use crate::server::Server;
-use crate::subject::{FLOOR, LINK_CODE};
+use crate::subject::{self, FLOOR, LINK_CODE, QUIET_RULE};
 
-const RANDOM_EDITS: Metric = Metric::new("loop", "random edit to answer", "ms");
+pub(crate) const RANDOM_EDITS: Metric = Metric::new("loop", "random edit to answer", "ms");
 
 pub(super) fn measure(bench: &mut Bench) -> Result<()> {
     let edits = bench.options.edits;
+    // The quiet rule takes seconds for each edit, so it plays only if it was chosen by name.
+    let is_chosen = !bench.options.quick && bench.options.subjects.len() < subject::ALL.len();
+    let subjects = [LINK_CODE, FLOOR, QUIET_RULE];
+    let subjects = &subjects[..if is_chosen { 3 } else { 2 }];
     for server in bench.servers() {
         bench.run.announce(&format!("loop: {}, {edits} edits", server.name()))?;
-        in_step(bench, (RANDOM_EDITS, server.name()), server, 6, Budget::new(edits, edits, 0))?;
+        in_step(bench, (RANDOM_EDITS, server.name()), server, subjects, 6, Budget::new(edits, edits, 0))?;
     }
     Ok(())
 }
 
-/// Runs the edit loop for Link Code and for the floor, a step each by turns, so that both meet the very same edits.
+/// Runs the edit loop for these subjects, a step each by turns, so that all meet the very same edits.
 pub(super) fn in_step(
     bench: &mut Bench,
     (metric, case): (Metric, &str),
     server: Server,
+    subjects: &[&str],
     modules: usize,
     budget: Budget,
 ) -> Result<()> {
     let shape = Shape { modules, hub_calls: 1 };
-    let setups = bench.setups(metric, server, shape, |subject| [LINK_CODE, FLOOR].contains(&subject.name()))?;
+    let setups = bench.setups(metric, server, shape, |subject| subjects.contains(&subject.name()))?;
     let seed = bench.options.seed;
     let mut players: Vec<_> =
         bench.rigs(metric, case, setups)?.into_iter().map(|rig| (rig, Stepper::new(seed))).collect();

@@ -5,7 +5,7 @@ mod checker;
 pub(crate) mod crowd;
 mod declarations;
 pub(crate) mod edit;
-mod edit_loop;
+pub(crate) mod edit_loop;
 pub(crate) mod harnessed;
 mod install;
 mod message;

@@ -14,7 +14,7 @@ use crate::machine;
 use crate::mcp::McpClient;
 use crate::results::Metric;
 use crate::server::Server;
-use crate::subject::{LINK_CODE, Site, Subject};
+use crate::subject::{FLOOR, LINK_CODE, Site, Subject};
 
 const GROWING: Metric = Metric::new("scale", "random edit to answer, as the project grows", "ms");
 const FIRST: Metric = Metric::new("scale", "first whole-project answer on a published project", "ms");
@@ -28,7 +28,14 @@ pub(super) fn measure(bench: &mut Bench) -> Result<()> {
             let modules = factor * SMALL.modules;
             let case = format!("{}, {modules} modules", server.name());
             bench.run.announce(&format!("scale: {case}"))?;
-            in_step(bench, (GROWING, &case), server, modules, bench.budget(Budget::new(5, 40, 5)))?;
+            in_step(
+                bench,
+                (GROWING, &case),
+                server,
+                &[LINK_CODE, FLOOR],
+                modules,
+                bench.budget(Budget::new(5, 40, 5)),
+            )?;
         }
         if quick {
             continue;

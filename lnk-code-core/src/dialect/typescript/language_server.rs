@@ -1,16 +1,15 @@
 //! typescript-language-server, over TypeScript 5. Its pushes prove nothing, so tsserver itself is asked, through it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use serde_json::{Value, json};
 
-use super::Anchors;
+use super::Projects;
 use crate::call::{Outcome, unless_refused};
 use crate::dialect::check::WINDOW;
-use crate::dialect::{Check, Cover, Dialect, Known, Reaction, quiet, tell};
-use crate::files::{Change, ChangeKind};
+use crate::dialect::{Check, Cover, Dialect, Known, Reaction, quiet};
+use crate::files::Change;
 use crate::lsp::types::{Problem, Problems, items, number, string};
 use crate::lsp::uri;
 use crate::position::Breaks;
@@ -37,9 +36,7 @@ pub(in crate::dialect) const KNOWN: Known = Known {
 
 #[derive(Default)]
 struct LanguageServer {
-    anchors: Anchors,
-    /// The tsconfig of each file that has one.
-    configs: Mutex<HashMap<PathBuf, PathBuf>>,
+    projects: Projects,
 }
 
 impl Dialect for LanguageServer {
@@ -48,13 +45,7 @@ impl Dialect for LanguageServer {
     }
 
     fn sync(&self, link: Link<'_>, changes: &[Change]) -> Outcome<()> {
-        tell(link, changes);
-        self.anchors.forget_deleted(changes);
-        let mut configs = lock(&self.configs);
-        changes
-            .iter()
-            .filter(|change| change.kind == ChangeKind::Deleted)
-            .for_each(|change| drop(configs.remove(&change.path)));
+        self.projects.sync(link, changes);
         Ok(())
     }
 
@@ -64,7 +55,7 @@ impl Dialect for LanguageServer {
             let open = match self.config_of(link, file)? {
                 Some(config) => {
                     if !anchors.contains_key(&config) {
-                        anchors.insert(config.clone(), link.open(&self.anchors.of(&config, file))?);
+                        anchors.insert(config.clone(), link.open(&self.projects.anchor(&config, file))?);
                     }
                     check.is_one_file.then(|| link.open(file)).transpose()?
                 }
@@ -96,8 +87,7 @@ impl Dialect for LanguageServer {
     }
 
     fn cover(&self, link: Link<'_>, file: &Path) -> Outcome<Cover> {
-        let config = self.config_of(link, file)?;
-        Ok(Cover::WhileOpen(config.map_or_else(|| file.to_owned(), |config| self.anchors.of(&config, file))))
+        Ok(self.projects.cover(self.config_of(link, file)?, file))
     }
 
     /// When tsserver dies, the server lives on and answers everything with nothing.
@@ -108,8 +98,8 @@ impl Dialect for LanguageServer {
 
 impl LanguageServer {
     fn config_of(&self, link: Link<'_>, file: &Path) -> Outcome<Option<PathBuf>> {
-        if let Some(config) = lock(&self.configs).get(file) {
-            return Ok(Some(config.clone()));
+        if let Some(config) = lock(&self.projects.configs).get(file) {
+            return Ok(config.clone());
         }
         let project =
             || body(link, ask(link, "projectInfo", json!({"file": file.to_string_lossy(), "needFileNameList": false})));
@@ -123,7 +113,7 @@ impl LanguageServer {
         }
         let config = Some(uri::normalize(Path::new(string(&info["configFileName"]))))
             .filter(|path| path.extension().is_some_and(|e| e == "json"));
-        lock(&self.configs).extend(config.clone().map(|config| (file.to_owned(), config)));
+        lock(&self.projects.configs).extend(config.clone().map(|config| (file.to_owned(), Some(config))));
         Ok(config)
     }
 }

@@ -7,10 +7,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::{Reaction, concerns, is_source};
+use super::{Cover, Reaction, concerns, is_source, tell};
 use crate::files::{Change, ChangeKind};
 use crate::language::{extension, file_name};
-use crate::server::Server;
+use crate::server::{Link, Server};
 use crate::sync::lock;
 
 /// Both take in a new configuration or package in the background, and report its errors late or never.
@@ -29,20 +29,30 @@ fn reaction(server: &Server, change: &Change) -> Reaction {
     }
 }
 
-/// For each tsconfig, the file that is kept open so that its project stays loaded.
+/// What is known of the projects that a server has loaded.
 #[derive(Default)]
-struct Anchors(Mutex<HashMap<PathBuf, PathBuf>>);
+struct Projects {
+    /// Each file's tsconfig, if it has one.
+    configs: Mutex<HashMap<PathBuf, Option<PathBuf>>>,
+    /// For each tsconfig, the file that is kept open so that its project stays loaded.
+    anchors: Mutex<HashMap<PathBuf, PathBuf>>,
+}
 
-impl Anchors {
+impl Projects {
     /// The anchor of `config`, which becomes `file` if there is none yet.
-    fn of(&self, config: &Path, file: &Path) -> PathBuf {
-        lock(&self.0).entry(config.to_owned()).or_insert_with(|| file.to_owned()).clone()
+    fn anchor(&self, config: &Path, file: &Path) -> PathBuf {
+        lock(&self.anchors).entry(config.to_owned()).or_insert_with(|| file.to_owned()).clone()
     }
 
-    fn forget_deleted(&self, changes: &[Change]) {
-        let is_deleted = |anchor: &PathBuf| {
-            changes.iter().any(|change| change.kind == ChangeKind::Deleted && change.path == *anchor)
-        };
-        lock(&self.0).retain(|_, anchor| !is_deleted(anchor));
+    fn cover(&self, config: Option<PathBuf>, file: &Path) -> Cover {
+        Cover::WhileOpen(config.map_or_else(|| file.to_owned(), |config| self.anchor(&config, file)))
+    }
+
+    fn sync(&self, link: Link<'_>, changes: &[Change]) {
+        tell(link, changes);
+        for deleted in changes.iter().filter(|change| change.kind == ChangeKind::Deleted) {
+            lock(&self.configs).remove(&deleted.path);
+            lock(&self.anchors).retain(|_, anchor| *anchor != deleted.path);
+        }
     }
 }

@@ -1,16 +1,15 @@
 //! TypeScript 7 (`tsc --lsp`). A pull blocks until it is answered for the files as they are.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use serde_json::json;
 
-use super::Anchors;
+use super::Projects;
 use crate::call::Outcome;
 use crate::dialect::check::WINDOW;
-use crate::dialect::{Check, Cover, Dialect, Known, Reaction, pull, quiet, tell};
-use crate::files::{Change, ChangeKind};
+use crate::dialect::{Check, Cover, Dialect, Known, Reaction, pull, quiet};
+use crate::files::Change;
 use crate::lsp::types::{document, string};
 use crate::server::{Handshake, Link, Server};
 use crate::sync::lock;
@@ -31,9 +30,7 @@ pub(in crate::dialect) const KNOWN: Known = Known {
 
 #[derive(Default)]
 struct Native {
-    anchors: Anchors,
-    /// Each file's tsconfig, if it has one.
-    configs: Mutex<HashMap<PathBuf, Option<PathBuf>>>,
+    projects: Projects,
 }
 
 impl Dialect for Native {
@@ -42,13 +39,7 @@ impl Dialect for Native {
     }
 
     fn sync(&self, link: Link<'_>, changes: &[Change]) -> Outcome<()> {
-        tell(link, changes);
-        self.anchors.forget_deleted(changes);
-        let mut configs = lock(&self.configs);
-        changes
-            .iter()
-            .filter(|change| change.kind == ChangeKind::Deleted)
-            .for_each(|change| drop(configs.remove(&change.path)));
+        self.projects.sync(link, changes);
         Ok(())
     }
 
@@ -56,7 +47,7 @@ impl Dialect for Native {
         let mut anchors = BTreeMap::new();
         let start = |file: &Path| {
             if let Some(config) = self.config_of(link, file)?.filter(|config| !anchors.contains_key(config)) {
-                let anchor = link.open(&self.anchors.of(&config, file))?;
+                let anchor = link.open(&self.projects.anchor(&config, file))?;
                 anchors.insert(config, anchor);
             }
             let open = check.is_one_file.then(|| link.open(file)).transpose()?;
@@ -75,19 +66,18 @@ impl Dialect for Native {
     }
 
     fn cover(&self, link: Link<'_>, file: &Path) -> Outcome<Cover> {
-        let config = self.config_of(link, file)?;
-        Ok(Cover::WhileOpen(config.map_or_else(|| file.to_owned(), |config| self.anchors.of(&config, file))))
+        Ok(self.projects.cover(self.config_of(link, file)?, file))
     }
 }
 
 impl Native {
     fn config_of(&self, link: Link<'_>, file: &Path) -> Outcome<Option<PathBuf>> {
-        if let Some(known) = lock(&self.configs).get(file) {
+        if let Some(known) = lock(&self.projects.configs).get(file) {
             return Ok(known.clone());
         }
         let info = link.request("custom/projectInfo", json!({"textDocument": document(file)}))?;
         let config = Some(string(&info["configFilePath"])).filter(|path| !path.is_empty()).map(PathBuf::from);
-        lock(&self.configs).insert(file.to_owned(), config.clone());
+        lock(&self.projects.configs).insert(file.to_owned(), config.clone());
         Ok(config)
     }
 }
