@@ -95,7 +95,8 @@ impl Visit<'_> {
         }
         if !left.is_empty() {
             let (name, places) = (inline(&spot.name), self.listed(&left)?);
-            self.inquiry.note(format!("The diff leaves `{name}` in comments, strings or untyped code: see {places}."));
+            self.inquiry
+                .note(format!("The diff leaves `{name}` in comments, strings, aliases or untyped code: see {places}."));
         }
         Ok(())
     }

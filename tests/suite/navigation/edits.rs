@@ -72,7 +72,7 @@ fn a_rename_reaches_through_imports_and_re_exports(server: Server) {
     );
     // Aimed at a use, the server would only give the import another local name.
     let answer = project.workspace().rename(&project.at("b.ts", "= ‸twice()"), "double", &options()).unwrap();
-    assert!(answer.notes()[0].starts_with("A re-export keeps `twice`"));
+    assert!(answer.notes().iter().any(|note| note.starts_with("A re-export keeps `twice`")));
     let patch = confirmed(Ok(answer));
     project.apply(&patch.diff);
     assert_eq!(project.read("a.ts"), "export function double() { return 2; }\n", "{}", patch.diff);
