@@ -14,7 +14,7 @@ fn random_edits_get_no_wrong_answer(server: Server) {
         return;
     }
     let folder = tempfile::Builder::new().prefix("suite").tempdir().unwrap();
-    let mut project = Project::generate(&folder.path().join("project"), server.language(), 6).unwrap();
+    let mut project = Project::generate(folder.path().join("project"), server.language(), 6).unwrap();
     let mut serve = Command::new(BINARY);
     serve.args(["serve", "--timeout", "270s", "--servers", &server.spec(false), "--files"]).arg(project.root());
     serve.arg("--programs-path").arg(std::env::var_os("PATH").unwrap()).args(["--", BINARY, "sandbox", "run"]);
