@@ -167,7 +167,9 @@ impl Options {
     }
 
     pub(crate) fn excludes(&self, relative: &Path) -> bool {
-        self.exclude.as_ref().is_some_and(|exclude| exclude.matched_path_or_any_parents(relative, false).is_ignore())
+        // The matcher panics on the full path of a file outside the files folder.
+        let exclude = self.exclude.as_ref().filter(|_| relative.is_relative());
+        exclude.is_some_and(|exclude| exclude.matched_path_or_any_parents(relative, false).is_ignore())
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
@@ -190,5 +192,17 @@ impl Options {
 impl fmt::Debug for Options {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Options").field("deadline", &self.deadline).finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_path_inside_the_files_folder_can_be_excluded() {
+        let options = Options::default().exclude(["fixtures/"]).unwrap();
+        assert!(options.excludes(Path::new("tests/fixtures/a.rs")));
+        assert!(!options.excludes(Path::new("/elsewhere/fixtures/a.rs")));
     }
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use crate::call::{Outcome, unless_refused};
-use crate::lsp::types::{document, items, string};
+use crate::lsp::types::{document, items, merge, string};
 use crate::server::Link;
 
 /// The links repeat the library's path under a folder of the user's own, so that every start finds the same ones.
@@ -29,9 +29,9 @@ pub(super) struct Links {
 
 impl Links {
     pub(super) fn configure(links: Option<&Links>, options: &mut Value) {
-        options["rustfmt"]["overrideCommand"] = json!(["/bin/sh", "-c", MAKE_LINKS]);
+        merge(options, &json!({"rustfmt": {"overrideCommand": ["/bin/sh", "-c", MAKE_LINKS]}}));
         if let Some(links) = links {
-            options["cargo"]["sysrootSrc"] = links.folder.to_string_lossy().into();
+            merge(options, &json!({"cargo": {"sysrootSrc": links.folder.to_string_lossy()}}));
         }
     }
 
