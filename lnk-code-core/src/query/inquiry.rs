@@ -160,10 +160,14 @@ impl<'a> Inquiry<'a> {
         if let Some(source) = sources.at_hand.get(path) {
             return Ok(source.clone());
         }
-        if path.starts_with(self.folder.root()) {
+        let source = self.workspace.sources.read(self.folder, path);
+        // Nothing is quoted from a link that leads outside, so no change to it can spoil the answer.
+        if path.starts_with(self.folder.root())
+            && !source.as_ref().is_err_and(|error| error.kind() == ErrorKind::OutsideFolder)
+        {
             sources.ever_read.insert(path.to_owned());
         }
-        let source = self.workspace.sources.read(self.folder, path)?;
+        let source = source?;
         sources.bytes += source.text().len();
         if sources.bytes > limits::HELD_SOURCE_BYTES {
             sources.at_hand.clear();
