@@ -216,6 +216,11 @@ impl Cell {
 
     /// The subject crashed, hung or refused.
     pub(crate) fn fail(&mut self, why: &anyhow::Error) {
+        if crate::interrupt::happened() {
+            // It did not fail: we killed it.
+            self.problem.get_or_insert("the run was interrupted".into());
+            return;
+        }
         self.skip(why);
         self.failed = true;
     }

@@ -59,12 +59,6 @@ impl Run {
         self.progress.finish_and_clear();
         self.results.seconds = self.start.elapsed().as_secs();
         self.results.interrupted = outcome.is_err() || interrupt::happened();
-        if interrupt::happened() {
-            // The subjects did not fail: we killed them.
-            self.results.cells.iter_mut().filter(|cell| cell.failed).for_each(|cell| {
-                (cell.problem, cell.failed) = (Some("the run was interrupted".into()), false);
-            });
-        }
         self.hide_paths()?;
         let file = self.folder.join(results::FILE);
         fs::write(&file, serde_json::to_vec_pretty(&self.results)?)

@@ -60,8 +60,10 @@ impl Harness for ClaudeCode {
 
     fn load(&self, tools: &[&str]) -> Vec<Call> {
         let names: Vec<_> = tools.iter().map(|tool| full_name(tool)).collect();
-        let input = json!({"query": format!("select:{}", names.join(",")), "max_results": names.len()});
-        vec![Call { name: "ToolSearch".into(), input }]
+        let input =
+            |names: &[String]| json!({"query": format!("select:{}", names.join(",")), "max_results": names.len()});
+        // One search for 65 tools loaded only 64.
+        names.chunks(32).map(|names| Call { name: "ToolSearch".into(), input: input(names) }).collect()
     }
 
     fn edit(&self, file: &Path, old: &str, new: &str) -> Call {

@@ -63,9 +63,13 @@ impl Harness for Codex {
         Ok(Box::new(codex))
     }
 
-    fn load(&self, _: &[&str]) -> Vec<Call> {
+    fn load(&self, tools: &[&str]) -> Vec<Call> {
         let ours = format!("ALL_TOOLS.filter(tool => tool.name.startsWith(\"mcp__{SERVER}__\"))");
-        vec![script(&format!("{PATIENT}, \"max_output_tokens\": 100000"), &ours)]
+        // Whatever a script asks for, its output is cut at 48 KB.
+        const AT_ONCE: usize = 12;
+        let options = format!("{PATIENT}, \"max_output_tokens\": 12000");
+        let some = |first| script(&options, &format!("{ours}.slice({first}, {})", first + AT_ONCE));
+        (0..tools.len()).step_by(AT_ONCE).map(some).collect()
     }
 
     fn edit(&self, file: &Path, old: &str, new: &str) -> Call {

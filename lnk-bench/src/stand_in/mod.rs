@@ -173,7 +173,8 @@ impl StandIn {
             log.write_all(format!("{line}\n").replace(key, "KEY").as_bytes()).context("cannot write the log")?;
         }
         part.replies += 1;
-        let id = format!("bench_{}", part.replies);
+        // OpenClaw keeps only the letters and digits of an id.
+        let id = format!("bench{}", part.replies);
         let result = part.awaited.as_ref().and_then(|awaited| (api.result)(&body, awaited));
         // Harnesses also ask for titles and summaries, with no tools and outside the conversation.
         let is_in_turn = if part.awaited.is_some() { result.is_some() } else { offers_tools(&body) };

@@ -14,11 +14,11 @@ fn cued(stand_in: &StandIn) -> String {
 
 #[test]
 fn every_api_makes_the_call_and_hears_its_result_streaming_or_not() {
-    let block = json!({"type": "tool_result", "tool_use_id": "bench_1", "content": [{"text": "heard"}]});
-    let tool_message = json!({"role": "tool", "tool_call_id": "bench_1", "content": "heard"});
+    let block = json!({"type": "tool_result", "tool_use_id": "bench1", "content": [{"text": "heard"}]});
+    let tool_message = json!({"role": "tool", "tool_call_id": "bench1", "content": "heard"});
     for (path, list, result, name_at) in [
         ("/v1/messages", "messages", json!({"content": [block]}), "/content/0/name"),
-        ("/v1/responses", "input", json!({"call_id": "bench_1", "output": "heard"}), "/output/0/name"),
+        ("/v1/responses", "input", json!({"call_id": "bench1", "output": "heard"}), "/output/0/name"),
         ("/v1/chat/completions", "messages", tool_message.clone(), "/choices/0/message/tool_calls/0/function/name"),
         ("/api/chat", "messages", tool_message, "/message/tool_calls/0/function/name"),
     ] {
