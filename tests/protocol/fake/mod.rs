@@ -274,9 +274,13 @@ impl Fake {
                 self.clear(path);
             }
             "COMPUTE" => {
-                let gate = self.stage.join(word);
-                thread::spawn(move || while !gate.exists() {});
-                self.wait_in_background(word, false);
+                // The thread that is busy also reports the end, so the fake is never idle with its answer owed.
+                self.awaited.insert(word.to_owned(), false);
+                let (events, file, gate) = (self.events.clone(), self.stage.join(word), word.to_owned());
+                thread::spawn(move || {
+                    while !file.exists() {}
+                    events.send(Event::Opened(gate)).unwrap();
+                });
             }
             _ => {}
         }
