@@ -18,6 +18,7 @@ const CONFIGURATION_NAMES: [&str; 2] = ["config", "config.toml"];
 
 pub(super) fn prepare(policy: &mut Policy, search: &Search, cache: &Cache) -> Result<LockFile> {
     share_configuration(policy, search, cache)?;
+    turn_off_wrapper(policy, search);
     link_standard_library(policy, search, cache)?;
     cache.folder("lock")?;
     let lock_file = LockFile { root: search.root.to_owned(), files: search.files.clone(), copied: Mutex::default() };
@@ -27,12 +28,10 @@ pub(super) fn prepare(policy: &mut Policy, search: &Search, cache: &Cache) -> Re
 
 /// The user's configuration names mirrors and flags that the build needs, but may hold tokens too.
 fn share_configuration(policy: &mut Policy, search: &Search, cache: &Cache) -> Result<()> {
-    let in_folder =
-        |folder: PathBuf| CONFIGURATION_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file());
-    let mut own = search.variables.folder("CARGO_HOME").and_then(in_folder);
+    let mut own = search.variables.folder("CARGO_HOME").and_then(configuration_in);
 
     // Cargo also reads the one in each folder above the project, which often includes the user's own.
-    for file in search.files.root().ancestors().skip(1).filter_map(|folder| in_folder(folder.join(".cargo"))) {
+    for file in search.files.root().ancestors().skip(1).filter_map(|folder| configuration_in(folder.join(".cargo"))) {
         if read_table(&file).is_some_and(|table| without_secrets(table.clone()) == table) {
             policy.allow_read(&file);
             own.take_if(|own| own.canonicalize().ok() == file.canonicalize().ok());
@@ -42,6 +41,21 @@ fn share_configuration(policy: &mut Policy, search: &Search, cache: &Cache) -> R
     }
     let copy = own.and_then(|file| read_table(&file)).map(|table| without_secrets(table).to_string());
     cache.write("cargo/config.toml", copy.as_ref().map(String::as_bytes))
+}
+
+/// A compiler cache such as sccache cannot work in the sandbox. The override is not set for everyone, because with it
+/// cargo forgets what it knows of rustc, and starts it three more times on every run.
+fn turn_off_wrapper(policy: &mut Policy, search: &Search) {
+    let folders =
+        search.root.ancestors().map(|folder| folder.join(".cargo")).chain(search.variables.folder("CARGO_HOME"));
+    let mut tables = folders.filter_map(configuration_in).filter_map(|file| read_table(&file));
+    if tables.any(|table| table.get("build").is_some_and(|build| build.get("rustc-wrapper").is_some())) {
+        policy.set("RUSTC_WRAPPER", "");
+    }
+}
+
+fn configuration_in(folder: PathBuf) -> Option<PathBuf> {
+    CONFIGURATION_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())
 }
 
 fn read_table(file: &Path) -> Option<Table> {

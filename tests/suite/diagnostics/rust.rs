@@ -13,8 +13,8 @@ const BORROW_ERROR: &str =
     "src/lib.rs: pub fn first(mut all: Vec<u8>) -> u8 { let first = &all[0]; ‸all.push(1); *first }";
 
 #[test]
-fn a_slow_check_outlives_a_deadline_and_finds_the_borrow_error() {
-    let project = project!(SERVER, "//- src/lib.rs\n");
+fn a_slow_check_outlives_a_deadline_and_finds_the_borrow_error_with_no_compiler_cache() {
+    let project = project!(SERVER, "//- src/lib.rs\n//- .cargo/config.toml\nbuild.rustc-wrapper = 'no-such-cache'");
     assert_eq!(project.errors(), "");
     project.write("build.rs", "fn main() { std::thread::sleep(std::time::Duration::from_secs(12)); }");
     project.write("src/lib.rs", BORROWS);
