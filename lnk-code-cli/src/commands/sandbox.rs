@@ -24,7 +24,7 @@ pub(crate) struct SandboxCommand {
     subcommand,
     name = "run",
     help_triggers("-h", "--help"),
-    example = "{command_name} -- rust-analyzer --version\n{command_name} --read ../shared -- ls ../shared\nlnk-link-code serve --files \"$PWD\" ... -- {command_name} --read \"$PWD\"",
+    example = "{command_name} -- rust-analyzer --version\n{command_name} --read ../common -- ls ../common\nlnk-link-code serve --files \"$PWD\" ... -- {command_name} --read \"$PWD\"",
     note = "The exit status is the command's, or 128 plus the signal that ended it.",
     error_code(2, "the command could not be started")
 )]

@@ -44,9 +44,9 @@ fn a_rename_that_reaches_outside_is_refused_whole(server: Server) {
         export function twice() {}
         "#
     );
-    project.write("../shared/b.ts", "import { twice } from \"../shop/a\";\ntwice();\n");
-    symlink("../shared/b.ts", project.root.join("b.ts")).unwrap();
-    let sandbox = lnk_code_core::Sandbox::built_in().read(project.root.with_file_name("shared"));
+    project.write("../common/b.ts", "import { twice } from \"../shop/a\";\ntwice();\n");
+    symlink("../common/b.ts", project.root.join("b.ts")).unwrap();
+    let sandbox = lnk_code_core::Sandbox::built_in().read(project.root.with_file_name("common"));
     let workspace = project.pool().sandbox(sandbox).build().unwrap().workspace(&project.root).unwrap();
     let error = workspace.rename(&Target::symbol("twice"), "once", &options()).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::OutsideFolder, "{error}");
