@@ -80,7 +80,7 @@ fn by_name(bench: &mut Bench, client: &McpClient, declarations: &[Declaration], 
     Ok(())
 }
 
-/// The truth is the server's own reply to the floor. Each side has been asked the same question once before.
+/// The truth is what the server tells the floor. Each side has been asked the same question once before.
 fn references(
     bench: &mut Bench,
     client: &mut McpClient,
@@ -89,23 +89,19 @@ fn references(
     case: &str,
 ) -> Result<()> {
     let sample: Vec<_> = declarations.iter().filter(|it| it.is_top_level).take(30).collect();
+    let mut truths = Vec::new();
     for Declaration { qualified, at, .. } in &sample {
         bench.run.tick(qualified)?;
-        floor.references(at)?;
+        truths.push(floor.true_references(at)?);
         client.references(at)?;
     }
     machine::settle();
-    for Declaration { qualified, at, .. } in sample {
-        let (floor_time, truth) = timed(|| floor.references(at))?;
+    for (Declaration { qualified, at, .. }, truth) in sample.into_iter().zip(truths) {
+        // The floor's time counts even where its one request falls short: it is the server's own.
+        let (floor_time, _) = timed(|| floor.references(at))?;
         let (time, answer) = timed(|| client.references(at))?;
         bench.cell(REFERENCES, case, FLOOR).add_time(floor_time);
-        judge(
-            bench.cell(REFERENCES, case, LINK_CODE),
-            time,
-            truth.places,
-            answer,
-            &format!("references to {qualified}"),
-        );
+        judge(bench.cell(REFERENCES, case, LINK_CODE), time, truth, answer, &format!("references to {qualified}"));
     }
     Ok(())
 }

@@ -56,6 +56,8 @@ pub(crate) struct Known {
     pub(crate) needs_open: bool,
     /// Whether it knows of a definition only once the file that holds it has been covered.
     pub(crate) indexes_on_open: bool,
+    /// Whether a search for uses may read a file as a part of a target that does not hold it.
+    pub(crate) misreads_files: bool,
     /// Whether any of the quick fixes that it offers is an edit.
     pub(crate) has_fixes: bool,
     /// The most results that it gives for a symbol search.

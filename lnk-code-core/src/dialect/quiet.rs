@@ -33,6 +33,7 @@ pub(super) const KNOWN: Known = Known {
     counts_bom: false,
     needs_open: true,
     indexes_on_open: false,
+    misreads_files: false,
     has_fixes: true,
     symbol_cap: 100,
 };

@@ -30,12 +30,15 @@ pub(crate) fn is_fit_result(method: &str, result: &Value) -> bool {
     let is_location = |value: &Value| ["uri", "targetUri"].iter().any(|key| value[key].is_string());
     match method {
         _ if result.is_null() => true,
-        method::DEFINITION | method::IMPLEMENTATION | method::REFERENCES => {
+        method::DECLARATION | method::DEFINITION | method::IMPLEMENTATION | method::REFERENCES => {
             result.as_array().map_or(is_location(result), |locations| locations.iter().all(is_location))
         }
-        method::OUTLINE | method::SYMBOLS | method::PREPARE_CALLS | method::INCOMING_CALLS | method::CODE_ACTION => {
-            result.is_array()
-        }
+        method::OUTLINE
+        | method::SYMBOLS
+        | method::PREPARE_CALLS
+        | method::INCOMING_CALLS
+        | method::CODE_ACTION
+        | method::HIGHLIGHT => result.is_array(),
         method::HOVER | method::RENAME => result.is_object(),
         _ => true,
     }

@@ -20,6 +20,7 @@ mod diff;
 mod edits;
 mod inquiry;
 mod mentions;
+mod misread;
 mod names;
 mod outline;
 mod recent;

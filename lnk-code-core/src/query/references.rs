@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::inquiry::Inquiry;
+use super::misread::Rereader;
 use super::sites::Site;
 use super::target::Spot;
 use super::visit::Visit;
@@ -24,9 +25,12 @@ impl Visit<'_> {
     pub(super) fn references(&self, spot: &Spot) -> Outcome<Vec<Site>> {
         self.cover_uses(spot)?;
         let more = json!({"context": {"includeDeclaration": true}});
-        let sites = self.unless_nameless(self.locate(method::REFERENCES, &spot.path, spot.offset, &more))?;
+        let mut sites = self.unless_nameless(self.locate(method::REFERENCES, &spot.path, spot.offset, &more))?;
         if sites.is_empty() {
             self.require_symbol(spot)?;
+        }
+        if let Some(rereader) = Rereader::new(self, spot) {
+            sites = rereader.references(&sites)?;
         }
         self.report_unlinked(spot, &sites)?;
         self.report_unseen(spot, &sites)?;

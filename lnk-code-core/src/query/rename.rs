@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::edits::patch;
 use super::inquiry::Inquiry;
+use super::misread::Rereader;
 use super::outline::Declared;
 use super::sites::Site;
 use super::target::Spot;
@@ -36,14 +37,19 @@ pub(crate) fn ask(inquiry: &Inquiry<'_>, target: &Target, new_name: &str) -> Out
         visit.require("renameProvider", "renaming")?;
         let spot = visit.at_declaration(&spot)?;
         visit.refuse_a_clash(&spot, new_name)?;
+        let mut uses = Vec::new();
         if visit.offers("referencesProvider") {
             // A rename misses what a search for references misses.
-            visit.note_leftovers(&spot, &visit.references(&spot)?)?;
+            uses = visit.references(&spot)?;
+            visit.note_leftovers(&spot, &uses)?;
         } else {
             visit.cover_uses(&spot)?;
         }
-        let patch =
-            patch(visit, &visit.ask_at(method::RENAME, &spot.path, spot.offset, json!({"newName": new_name}))?)?;
+        let mut edit = visit.ask_at(method::RENAME, &spot.path, spot.offset, json!({"newName": new_name}))?;
+        if let Some(rereader) = Rereader::new(visit, &spot) {
+            rereader.rename(&mut edit, &uses)?;
+        }
+        let patch = patch(visit, &edit)?;
         if patch.diff.is_empty() {
             let server = &visit.link.server.name;
             return invalid(format!(

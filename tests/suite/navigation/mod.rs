@@ -7,5 +7,6 @@ mod files;
 mod front_ends;
 mod lists;
 mod projects;
+mod several_targets;
 mod shop;
 mod targets;

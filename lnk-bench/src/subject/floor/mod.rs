@@ -3,6 +3,7 @@
 mod connection;
 mod recipes;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 
 use anyhow::Result;
@@ -16,6 +17,8 @@ use crate::findings::{Findings, Place};
 use crate::mcp::McpClient;
 use crate::project::Mention;
 use crate::server::Server;
+
+const REFERENCES: &str = "textDocument/references";
 
 pub(crate) struct Floor;
 
@@ -94,14 +97,44 @@ impl BareClient {
         self.lsp.request("textDocument/documentSymbol", self.lsp.document(path))
     }
 
-    fn locate(&mut self, method: &str, at: &Mention) -> Result<Findings> {
+    /// The references with each file searched again alone. rust-analyzer's own list may hold, for any file, what it
+    /// found by reading that file as a part of another target.
+    pub(crate) fn true_references(&mut self, declared: &Mention) -> Result<BTreeSet<Place>> {
+        if self.server != Server::RustAnalyzer {
+            return Ok(self.references(declared)?.places);
+        }
+        let reply = self.ask_at(REFERENCES, declared)?;
+        let mut places = BTreeSet::new();
+        for (path, start) in
+            BTreeMap::from_iter(list(&reply).map(|it| (self.lsp.path(&it["uri"]), &it["range"]["start"])))
+        {
+            let mut params = self.lsp.document(&path);
+            params["position"] = start.clone();
+            let highlights = self.lsp.request("textDocument/documentHighlight", params)?;
+            // With a trait, the uses of its items are highlighted too.
+            let text = std::fs::read_to_string(self.lsp.root.join(&path))?;
+            let lines: Vec<&str> = text.lines().collect();
+            let spells = |line: &u32| {
+                lines.get(*line as usize - 1).is_some_and(|line| line.contains(&declared.name) || line.contains("Self"))
+            };
+            let found = list(&highlights).filter_map(|highlight| first_line(&highlight["range"])).filter(spells);
+            places.extend(found.map(|line| Place::new(&path, line)));
+        }
+        Ok(places)
+    }
+
+    fn ask_at(&mut self, method: &str, at: &Mention) -> Result<Value> {
         self.lsp.open(&at.place.path)?;
         let mut params = self.lsp.document(&at.place.path);
         params["position"] = json!({"line": at.place.line - 1, "character": at.column - 1});
-        if method == "textDocument/references" {
+        if method == REFERENCES {
             params["context"] = json!({"includeDeclaration": true});
         }
-        let reply = self.lsp.request(method, params)?;
+        self.lsp.request(method, params)
+    }
+
+    fn locate(&mut self, method: &str, at: &Mention) -> Result<Findings> {
+        let reply = self.ask_at(method, at)?;
         let locations = if reply.is_object() { json!([reply]) } else { reply };
         let place =
             |location: &Value| Some(Place::new(self.lsp.path(&location["uri"]), first_line(&location["range"])?));
@@ -128,6 +161,6 @@ impl Session for BareClient {
     }
 
     fn references(&mut self, declared: &Mention) -> Result<Findings> {
-        self.locate("textDocument/references", declared)
+        self.locate(REFERENCES, declared)
     }
 }

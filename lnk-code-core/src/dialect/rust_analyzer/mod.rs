@@ -42,6 +42,7 @@ pub(super) const KNOWN: Known = Known {
     breaks: Breaks::LineFeed,
     counts_bom: true,
     needs_open: false,
+    misreads_files: true,
     symbol_cap: 128,
     ..quiet::KNOWN
 };
