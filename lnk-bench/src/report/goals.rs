@@ -37,6 +37,8 @@ const GOALS: &[Goal] = &[
     goal("20 times faster than Serena", edit::CLEAN, Rule::Beside(SERENA, |ours, serena, _| 20.0 * ours <= serena)),
     goal("ahead of every right peer", edit::CLEAN, Rule::AheadOfPeers),
     goal("within 2 times of gopls mcp", edit::ERROR, NEAR_GOPLS),
+    goal("within 2 times of gopls mcp", edit::CLEAN, NEAR_GOPLS),
+    goal("within 2 times of gopls mcp", edit::ELSEWHERE, NEAR_GOPLS),
     goal("within 2 times of gopls mcp", edit::WHOLE, NEAR_GOPLS),
     goal(
         "10 times faster than the quiet rule; 3 times for Rust and C",

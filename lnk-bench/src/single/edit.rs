@@ -12,7 +12,7 @@ use crate::subject::{Ability, LINK_CODE, link_code};
 
 pub(crate) const ERROR: Metric = Metric::new("edit", "edit to error", "ms");
 pub(crate) const CLEAN: Metric = Metric::new("edit", "edit to clean", "ms");
-const ELSEWHERE: Metric = Metric::new("edit", "edit to a break in another file", "ms");
+pub(crate) const ELSEWHERE: Metric = Metric::new("edit", "edit to a break in another file", "ms");
 pub(crate) const WHOLE: Metric = Metric::new("edit", "edit to whole-project answer", "ms");
 pub(crate) const OWN_SHARE: Metric = Metric::new("edit", "the tool's own share of a call", "ms");
 

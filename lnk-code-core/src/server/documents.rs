@@ -86,17 +86,14 @@ impl<'a> Link<'a> {
     /// Brings an open document up to date with the disk, or closes it if its file can no longer be read.
     pub(crate) fn refresh(&self, path: &Path) {
         let mut documents = lock(&self.server.documents);
-        let Some(known) = documents.open.get_mut(path) else { return };
-        match self.server.folder.read(path) {
-            Ok(Source { fingerprint, .. }) if fingerprint == known.fingerprint => {
-                known.followed = self.server.strays.follow(path, fingerprint);
-            }
-            Ok(source) => {
-                self.send_change(&mut documents, path, source.text(), source.fingerprint);
-                self.save(path, source.text());
-            }
-            Err(_) => self.send_close(&mut documents, path),
+        if let Some(source) = self.send_if_changed(&mut documents, path) {
+            self.save(path, source.text());
         }
+    }
+
+    /// Like [`refresh`](Self::refresh), without saying that it was saved.
+    pub(crate) fn refresh_unsaved(&self, path: &Path) {
+        self.send_if_changed(&mut lock(&self.server.documents), path);
     }
 
     /// Says that a document is as it is on disk, which is when many servers run their slower checks.
@@ -145,6 +142,21 @@ impl<'a> Link<'a> {
         };
         *documents.holds.entry(path.to_owned()).or_default() += 1;
         Ok(Hold { server: self.server, path: path.to_owned(), sent })
+    }
+
+    fn send_if_changed(&self, documents: &mut Documents, path: &Path) -> Option<Source> {
+        let known = documents.open.get_mut(path)?;
+        match self.server.folder.read(path) {
+            Ok(Source { fingerprint, .. }) if fingerprint == known.fingerprint => {
+                known.followed = self.server.strays.follow(path, fingerprint);
+            }
+            Ok(source) => {
+                self.send_change(documents, path, source.text(), source.fingerprint);
+                return Some(source);
+            }
+            Err(_) => self.send_close(documents, path),
+        }
+        None
     }
 
     fn send_open(&self, documents: &mut Documents, path: &Path, text: &str, fingerprint: u64) -> Sent {

@@ -42,6 +42,21 @@ fn a_module_that_does_not_load_or_a_file_for_another_system_is_a_gap() {
 }
 
 #[test]
+fn a_file_that_is_edited_again_and_again_may_gain_an_import() {
+    let project = project!(SERVER, "//- a/a.go\npackage a\nconst One = 1\n//- b/b.go\npackage b\nconst Two = 2");
+    let errors_with = |code: &str| {
+        project.write("a/a.go", format!("package a\n{code}\n"));
+        project.errors()
+    };
+    for _ in 0..2 {
+        assert_eq!(errors_with("var X int = true"), "a/a.go: var X int = ‸true");
+        assert_eq!(errors_with("var X int = 1"), "");
+    }
+    assert_eq!(errors_with("import \"example.com/shop/b\"\nvar X bool = b.Two"), "a/a.go: var X bool = ‸b.Two");
+    assert_eq!(errors_with("import \"example.com/shop/b\"\nvar X int = b.Two"), "");
+}
+
+#[test]
 fn an_analyzers_warning_is_found_in_a_package_that_was_never_opened() {
     let project = project!(SERVER, "//- a/a.go\npackage a\nfunc Same(x int) int { x = x; return x }");
     for scope in ["", "a/a.go"] {

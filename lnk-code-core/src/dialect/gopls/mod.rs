@@ -1,5 +1,6 @@
 //! gopls. Its command `diagnose_files` checks the whole snapshot and publishes before it replies.
 
+mod head;
 mod trouble;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -29,7 +30,11 @@ pub(super) const KNOWN: Known = Known {
     programs: &["gopls"],
     own_name: "gopls",
     fits: |identity| identity.offers_command(DIAGNOSE),
-    create: |_| (Box::<Gopls>::default(), Handshake::default()),
+    create: |_| {
+        // It checks the project unasked at every save or watched event, but with this not at a mere change of text.
+        let settings = json!({"gopls": {"diagnosticsTrigger": "Save"}});
+        (Box::<Gopls>::default(), Handshake { settings, ..Handshake::default() })
+    },
     breaks: Breaks::LineFeed,
     counts_bom: true,
     needs_open: false,
@@ -40,6 +45,8 @@ pub(super) const KNOWN: Known = Known {
 struct Gopls {
     /// Files known to be in a package, each with the package's name, until they change.
     built: Mutex<HashMap<PathBuf, String>>,
+    /// The [head](head::fingerprint_of) of each open file as it was last edited.
+    heads: Mutex<HashMap<PathBuf, u64>>,
     /// Whether the project was seen to load, and no file has come or gone since.
     is_sound: AtomicBool,
     /// Folders that lost their last file. gopls never forgives the imports of such a package, even once it is back.
@@ -59,6 +66,11 @@ impl Dialect for Gopls {
     }
 
     fn sync(&self, link: Link<'_>, changes: &[Change]) -> Outcome<()> {
+        if self.keep_their_heads(link.server, changes) {
+            // Its own check would only compete with ours: it can bring no news of what has loaded.
+            changes.iter().for_each(|change| link.refresh_unsaved(&change.path));
+            return Ok(());
+        }
         tell(link, changes);
         if changes.iter().any(|change| change.kind != ChangeKind::Changed || is_manifest(&change.path)) {
             self.is_sound.store(false, Ordering::SeqCst);
@@ -137,7 +149,9 @@ impl Dialect for Gopls {
         if !is_pull_enough {
             let _analysed = self.open_each_package(link, check, &built);
             let uris: Vec<_> = built.iter().map(|file| uri::from_path(file)).collect();
-            link.send_command(DIAGNOSE, json!([{"Files": uris}])).wait()?;
+            // Given no token for its progress, it first waits for us to accept one.
+            let command = json!({"command": DIAGNOSE, "arguments": [{"Files": uris}], "workDoneToken": DIAGNOSE});
+            link.request(method::EXECUTE, command)?;
             check.take_published(link, &built)?;
             self.is_sound.store(!built.is_empty() && is_untroubled(link)?, Ordering::SeqCst);
         }
@@ -164,6 +178,25 @@ impl Dialect for Gopls {
 }
 
 impl Gopls {
+    /// Whether all these are edits of open files that leave the packages and their imports as they were.
+    fn keep_their_heads(&self, server: &Server, changes: &[Change]) -> bool {
+        let mut heads = lock(&self.heads);
+        heads.retain(|file, _| server.is_open(file));
+        let mut are_kept = true;
+        for change in changes {
+            let is_edit =
+                change.kind == ChangeKind::Changed && is_source(server, change) && server.is_open(&change.path);
+            let head = is_edit
+                .then(|| server.folder.read_text(&change.path).ok())
+                .flatten()
+                .map(|text| head::fingerprint_of(&text));
+            let before = heads.remove(&change.path);
+            heads.extend(head.map(|head| (change.path.clone(), head)));
+            are_kept &= head.is_some() && head == before;
+        }
+        are_kept
+    }
+
     /// It runs its analyzers only on packages that have an open file.
     fn open_each_package<'a>(&self, link: Link<'a>, check: &Check<'_>, files: &[PathBuf]) -> Vec<Hold<'a>> {
         let (mut packages, built) = (HashSet::new(), lock(&self.built));
