@@ -127,6 +127,11 @@ impl ServerSpec {
         &self.language
     }
 
+    /// Whether it has no command, or was made [unavailable](Self::unavailable).
+    pub fn is_turned_off(&self) -> bool {
+        self.command.is_empty() || self.unavailable.is_some()
+    }
+
     /// Whether the file has one of its extensions.
     pub(crate) fn serves(&self, file: &Path) -> bool {
         let extension = crate::language::extension(file);

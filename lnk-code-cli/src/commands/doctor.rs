@@ -1,50 +1,31 @@
 //! `doctor`: what was found, what works, and what to do about the rest.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
-use std::time::Duration;
 
-use argh::FromArgs;
-use lnk_code_core::{Config, Sandbox, ServerStatus};
+use lnk_code_core::{Config, ServerStatus};
 
-use crate::arguments::duration;
+use super::flags::with_workspace_flags;
 use crate::failure::Failure;
 use crate::plain;
-use crate::setup::{Flags, Setup};
+use crate::setup::Setup;
 use crate::terminal::{self, Exit, PATIENCE, Spinner};
 
-/// Start each server that this project needs, in the sandbox, and say what works and how to mend the rest.
-#[derive(FromArgs)]
-#[argh(
-    subcommand,
-    name = "doctor",
-    help_triggers("-h", "--help"),
-    example = "{command_name}\n{command_name} --files ~/src/project --sandbox landlock",
-    error_code(2, "something that this project needs does not work")
-)]
-pub(crate) struct Doctor {
-    /// the project's folder (default: the working folder)
-    #[argh(option, arg_name = "folder")]
-    files: Option<PathBuf>,
+with_workspace_flags! {
+    /// Start each server that this project needs, in the sandbox, and say what works and how to mend the rest.
+    #[argh(
+        name = "doctor",
+        example = "{command_name}\n{command_name} --files ~/src/project --sandbox landlock",
+        error_code(2, "something that this project needs does not work")
+    )]
+    Doctor {}
     /// how long to wait (default: 10m)
-    #[argh(option, arg_name = "time", from_str_fn(duration))]
-    timeout: Option<Duration>,
-    /// a path to leave out, written as in .gitignore; may be repeated
-    #[argh(option, arg_name = "pattern")]
-    exclude: Vec<String>,
-    /// auto (the default), bubblewrap, landlock or none
-    #[argh(option, arg_name = "name")]
-    sandbox: Option<Sandbox>,
-    /// your configuration (default: ~/.config/lnk-code/config.toml)
-    #[argh(option, arg_name = "file")]
-    config: Option<PathBuf>,
+    timeout
 }
 
 impl Doctor {
     pub(super) fn run(self) -> Result<ExitCode, Failure> {
-        let Doctor { files, timeout, exclude, sandbox, config } = self;
-        let Setup { workspace, options, config } =
-            Setup::new(Flags { files, config, sandbox, timeout, exclude }, PATIENCE)?;
+        let Setup { workspace, options, config } = Setup::new(self.flags(), PATIENCE)?;
         let file = config.file().map_or("none".into(), plain::path);
         terminal::print(&(row("folder", &plain::path(workspace.folder())) + &row("config", &file)))?;
         terminal::print(&row("sandbox", &config.confinement().describe()?))?;

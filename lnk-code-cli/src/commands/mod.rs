@@ -2,6 +2,7 @@
 
 mod cache;
 mod doctor;
+mod flags;
 mod mcp;
 mod questions;
 mod sandbox;

@@ -1,51 +1,32 @@
 //! The terminal command of each tool.
 
-use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
-use argh::FromArgs;
-use lnk_code_core::{Sandbox, Severity};
+use lnk_code_core::Severity;
 
-use crate::arguments::duration;
+use super::flags::with_workspace_flags;
 use crate::failure::Failure;
-use crate::setup::Flags;
 use crate::terminal::{self, addresses};
 use crate::tools::{self, Arguments};
 
-/// Declares a command with the flags that all share, which argh has no way to include.
+/// Declares the command of a tool.
 macro_rules! question {
     ($(#[$($attribute:tt)*])* $name:ident { $($fields:tt)* }) => {
-        #[derive(FromArgs)]
-        $(#[$($attribute)*])*
-        #[argh(subcommand, help_triggers("-h", "--help"))]
-        pub(crate) struct $name {
-            $($fields)*
-            /// the project's folder, to which paths are relative (default: the working folder)
-            #[argh(option, arg_name = "folder")]
-            files: Option<PathBuf>,
-            /// print the answer as JSON
-            #[argh(switch)]
-            json: bool,
+        with_workspace_flags! {
+            $(#[$($attribute)*])*
+            $name {
+                $($fields)*
+                /// print the answer as JSON
+                #[argh(switch)]
+                json: bool,
+            }
             /// how long to wait (default: 10m)
-            #[argh(option, arg_name = "time", from_str_fn(duration))]
-            timeout: Option<Duration>,
-            /// a path to leave out, written as in .gitignore; may be repeated
-            #[argh(option, arg_name = "pattern")]
-            exclude: Vec<String>,
-            /// auto (the default), bubblewrap, landlock or none
-            #[argh(option, arg_name = "name")]
-            sandbox: Option<Sandbox>,
-            /// your configuration (default: ~/.config/lnk-code/config.toml)
-            #[argh(option, arg_name = "file")]
-            config: Option<PathBuf>,
+            timeout
         }
 
         impl $name {
             fn ask(&self, tool: &tools::Tool, arguments: Arguments) -> Result<ExitCode, Failure> {
-                let (files, sandbox, exclude) = (self.files.clone(), self.sandbox.clone(), self.exclude.clone());
-                let flags = Flags { files, config: self.config.clone(), sandbox, timeout: self.timeout, exclude };
-                terminal::ask(tool, arguments, flags, self.json)
+                terminal::ask(tool, arguments, self.flags(), self.json)
             }
         }
     };

@@ -74,9 +74,7 @@ impl Serve {
                     languages.unusable(language, why);
                     *spec = spec.clone().unavailable(why);
                 }
-                None if matches!(spec.locate(&self.files), Ok(None)) => {
-                    languages.unusable(spec.language(), "turned off")
-                }
+                None if spec.is_turned_off() => languages.unusable(spec.language(), "turned off"),
                 None => languages.usable(spec.language(), None),
             }
         }

@@ -100,7 +100,7 @@ impl ServerSpec {
     ///
     /// It only looks, and runs nothing. If there is no such program, the error says how to install one.
     pub fn locate(&self, folder: impl AsRef<Path>) -> Result<Option<PathBuf>> {
-        if self.command.is_empty() || self.unavailable.is_some() {
+        if self.is_turned_off() {
             return Ok(None);
         }
         let files = Folder::open(folder.as_ref())?;
