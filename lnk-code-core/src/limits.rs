@@ -18,6 +18,10 @@ pub(crate) const CONTEXT_LINES: usize = 20;
 pub(crate) const CALLER_DEPTH: usize = 10;
 pub(crate) const CALLERS: usize = 2000;
 pub(crate) const NEAR_NAMES: usize = 10;
+/// How many of the symbols that share a name are listed.
+pub(crate) const NAMESAKES: usize = 50;
+/// How many uses of a name that the project does not declare are looked up, to see whether all mean one symbol.
+pub(crate) const LOOKED_UP_USES: usize = 500;
 /// How often a call starts over because the files that it was reading changed under it.
 pub(crate) const ATTEMPTS: usize = 5;
 
@@ -29,6 +33,8 @@ pub(crate) const TRACKED_ENTRIES: usize = 1_000_000;
 pub(crate) const CHANGE_LOG: usize = 10_000;
 /// The source text that one call keeps at hand.
 pub(crate) const HELD_SOURCE_BYTES: usize = 64 * MIB;
+/// The source text that is kept between calls.
+pub(crate) const RECENT_SOURCE_BYTES: usize = 8 * MIB;
 
 // Servers.
 pub(crate) const SERVERS: usize = 8;

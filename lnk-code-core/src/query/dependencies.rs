@@ -8,9 +8,10 @@ use serde_json::{Value, json};
 use super::names;
 use super::sites::Site;
 use super::spelling::Spelling;
-use super::target::{PROBES, Spot};
+use super::target::Spot;
 use super::visit::Visit;
 use crate::call::{Outcome, unless_refused};
+use crate::limits;
 use crate::lsp::method;
 use crate::lsp::types::{Span, document, items, string};
 use crate::sync::lock;
@@ -19,7 +20,7 @@ use crate::text::occurrences;
 impl Visit<'_> {
     /// One use in `files` for each such member. Only the server reads the dependency's source.
     pub(super) fn members_of_dependencies(&self, spelling: &Spelling, files: &[PathBuf]) -> Outcome<Vec<Spot>> {
-        let (mut spots, mut seen, mut probes) = (Vec::new(), HashSet::new(), 0..PROBES);
+        let (mut spots, mut seen, mut probes) = (Vec::new(), HashSet::new(), 0..limits::LOOKED_UP_USES);
         for (file, source) in files.iter().filter_map(|file| Some((file, self.inquiry.source(file).ok()?))) {
             let is_member =
                 |&at: &usize| source.text()[..at].ends_with('.') && !names::is_prose(file, source.text(), at);

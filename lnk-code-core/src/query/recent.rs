@@ -6,10 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use crate::error::Result;
 use crate::files::{Folder, Source};
+use crate::limits;
 use crate::sync::lock;
-
-/// How much text is kept between calls.
-const KEPT_BYTES: usize = 8 << 20;
 
 #[derive(Default)]
 pub(crate) struct RecentSources(Mutex<Kept>);
@@ -30,10 +28,10 @@ impl RecentSources {
         }
         let source = Arc::new(folder.read(path)?);
         let (mut kept, bytes) = (lock(&self.0), source.text().len() + path.as_os_str().len());
-        if kept.bytes + bytes > KEPT_BYTES {
+        if kept.bytes + bytes > limits::RECENT_SOURCE_BYTES {
             *kept = Kept::default();
         }
-        if bytes <= KEPT_BYTES {
+        if bytes <= limits::RECENT_SOURCE_BYTES {
             kept.bytes += bytes;
             kept.sources.insert(path.to_owned(), source.clone());
         }

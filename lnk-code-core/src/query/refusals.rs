@@ -12,11 +12,9 @@ use crate::call::{Outcome, Stop};
 use crate::error::{Error, ErrorKind, Result};
 use crate::files::Project;
 use crate::language::known_language;
-use crate::limits;
+use crate::limits::{self, NAMESAKES};
 use crate::text::{clip, inline, is_name_char, occurrences};
 
-/// How many of the symbols that share a name are listed.
-const LISTED: usize = 50;
 /// How many files are outlined in search of near names.
 const NEAR_FILES: usize = 40;
 /// The least likeness, from 0 to 1, of a name that is worth offering.
@@ -25,9 +23,9 @@ const NEAR: f64 = 0.65;
 impl Inquiry<'_> {
     pub(super) fn ambiguous(&self, spots: &[Spot]) -> Result<Error> {
         let label = |spot: &Spot| spot.declared.as_ref().map(|declared| declared.full_label(&spot.path));
-        let lines = spots.iter().take(LISTED).map(|spot| {
+        let lines = spots.iter().take(NAMESAKES).map(|spot| {
             // Its module tells it from the others, where nothing else in its name does.
-            let is_shared = spots.iter().take(LISTED).filter(|other| label(other) == label(spot)).count() > 1;
+            let is_shared = spots.iter().take(NAMESAKES).filter(|other| label(other) == label(spot)).count() > 1;
             let declared = spot.declared.clone().map(|mut declared| {
                 if (is_shared || declared.scope.is_empty()) && known_language(&spot.path) != Some("c") {
                     declared.scope.splice(..0, self.modules(&spot.path).pop());
@@ -41,7 +39,7 @@ impl Inquiry<'_> {
             "{} symbols are named `{}`{}: ask again with the file, line and character of one, or its qualified name",
             spots.len(),
             inline(spots.first().map_or("", |spot| &spot.name)),
-            if spots.len() > LISTED { format!(", and these are the first {LISTED}") } else { String::new() },
+            if spots.len() > NAMESAKES { format!(", and these are the first {NAMESAKES}") } else { String::new() },
         );
         Ok(Error::new(ErrorKind::AmbiguousSymbol, message).quoting(lines.join("\n")))
     }

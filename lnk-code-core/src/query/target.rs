@@ -15,14 +15,11 @@ use crate::answer::Gap;
 use crate::call::Outcome;
 use crate::error::Error;
 use crate::files::{Project, worktree_of};
-use crate::limits;
+use crate::limits::{self, LOOKED_UP_USES};
 use crate::position::Position;
 use crate::question::{Aim, Target};
 use crate::sync::lock;
 use crate::text::{inline, occurrences, word_at};
-
-/// How many uses of a name that the project does not declare are looked up, to see whether all mean one symbol.
-pub(super) const PROBES: usize = 500;
 
 /// A symbol's name, where it is declared or used.
 #[derive(Clone)]
@@ -247,7 +244,7 @@ impl Visit<'_> {
         is_pointing: bool,
     ) -> Outcome<Vec<Spot>> {
         let (mut spots, mut modules, mut meant) = (Vec::new(), Vec::new(), HashSet::new());
-        let probed: Vec<_> = uses.by_ref().take(PROBES).collect();
+        let probed: Vec<_> = uses.by_ref().take(LOOKED_UP_USES).collect();
         for in_one_file in probed.chunk_by(|a, b| a.0 == b.0) {
             let file = in_one_file[0].0;
             let probe = |&(_, offset): &(&Path, usize)| Ok((offset, self.definitions(file, offset)?));
@@ -269,7 +266,7 @@ impl Visit<'_> {
         }
         if uses.next().is_some() {
             self.inquiry.gap(Gap::new(format!(
-                "only the first {PROBES} uses of `{}` were looked up, and others may mean another symbol: \
+                "only the first {LOOKED_UP_USES} uses of `{}` were looked up, and others may mean another symbol: \
                  give a file and a line",
                 spelling.shown
             )));
