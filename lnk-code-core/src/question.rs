@@ -13,6 +13,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::findings::{Page, Severity};
 use crate::limits;
 use crate::position::Position;
+use crate::text::git_pattern;
 
 /// Which files a question covers. Paths are relative to the files folder, or absolute and inside it.
 #[derive(Clone, Debug, Default)]
@@ -161,7 +162,10 @@ impl Options {
         };
         let mut builder = GitignoreBuilder::new("");
         for pattern in patterns {
-            builder.add_line(None, pattern.as_ref().trim_start_matches("./")).map_err(invalid)?;
+            // To git, `./tests` would match nothing.
+            let pattern = git_pattern(pattern.as_ref());
+            let pattern = pattern.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(&pattern);
+            builder.add_line(None, pattern).map_err(invalid)?;
         }
         Ok(Options { exclude: Some(Arc::new(builder.build().map_err(invalid)?)), ..self })
     }
@@ -204,5 +208,12 @@ mod tests {
         let options = Options::default().exclude(["fixtures/"]).unwrap();
         assert!(options.excludes(Path::new("tests/fixtures/a.rs")));
         assert!(!options.excludes(Path::new("/elsewhere/fixtures/a.rs")));
+    }
+
+    #[test]
+    fn a_pattern_excludes_no_more_than_it_says() {
+        let options = Options::default().exclude(["./gen", "{{name}}/", r"\{a,b\}"]).unwrap();
+        let excluded = ["gen/a.rs", "src/gen/a.rs", "{{name}}/a.rs", "name/a.rs", "{a,b}/a.rs", "b/a.rs"];
+        assert_eq!(excluded.map(|path| options.excludes(Path::new(path))), [true, false, true, false, true, false]);
     }
 }

@@ -41,6 +41,17 @@ pub(crate) fn fingerprint(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
+/// A line of a `.gitignore`, fit for the matcher. That takes `{a,b}` for a choice, and git for plain text.
+pub(crate) fn git_pattern(line: &str) -> String {
+    let (mut pattern, mut is_escaped) = (String::new(), false);
+    for c in line.chars() {
+        pattern.extend((matches!(c, '{' | '}') && !is_escaped).then_some('\\'));
+        pattern.push(c);
+        is_escaped = c == '\\' && !is_escaped;
+    }
+    pattern
+}
+
 pub(crate) fn is_name_char(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || c == '$'
 }

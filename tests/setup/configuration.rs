@@ -32,7 +32,7 @@ fn a_wrong_value_is_refused_with_its_line() {
     check_refused("\ndeadline = 30", "2: this value does not fit its key");
     check_refused("sandbox = 'off'", "1: `off` is not a sandbox: choose auto, bubblewrap, landlock or none");
     check_refused("read = [\n'/usr',\n'../common']", "3: `../common` is not a full path");
-    check_refused("exclude = ['a{']", "1: `a{` is not a valid pattern");
+    check_refused("exclude = ['[z-a]']", "1: `[z-a]` is not a valid pattern");
     check_refused("[languages.go]\ncommand = 'gopls'", "2: this value does not fit its key");
     check_refused("[languages.go]\ndialect = 'loud'", "2: this value does not fit its key");
     check_refused("\n[languages.go]\nfiles = ['.go']", "2: go: \".go\" is not an extension");

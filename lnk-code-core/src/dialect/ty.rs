@@ -12,12 +12,13 @@ use super::{
 use crate::answer::Gap;
 use crate::call::Outcome;
 use crate::files::{Change, ChangeKind, venv};
-use crate::language::extension;
+use crate::language::{extension, file_name};
 use crate::lsp::types::{Problems, items, string};
 use crate::lsp::{method, uri};
 use crate::server::{Handshake, Link, Server};
+use crate::sync::lock;
 
-const CONFIGURATION: &[&str] = &["ty.toml", "pyproject.toml", ".gitignore"];
+const CONFIGURATION: &[&str] = &["ty.toml", "pyproject.toml", ".gitignore", ".ignore"];
 
 /// The folders that it leaves out unless told otherwise, among those that we enter.
 const LEFT_OUT: &[&str] = &[
@@ -46,6 +47,8 @@ pub(super) const KNOWN: Known = Known {
 struct Ty {
     include: Option<Gitignore>,
     exclude: Option<Gitignore>,
+    /// What its walk passes over although git does not.
+    unwalked: Vec<Gitignore>,
 }
 
 fn create(start: &Start<'_>) -> (Box<dyn Dialect>, Handshake) {
@@ -63,7 +66,8 @@ fn create(start: &Start<'_>) -> (Box<dyn Dialect>, Handshake) {
         builder.build().ok()
     };
     let excluded = LEFT_OUT.iter().map(|&pattern| pattern.to_owned()).chain(patterns("exclude").unwrap_or_default());
-    let dialect = Ty { include: patterns("include").and_then(matcher), exclude: matcher(excluded.collect()) };
+    let (include, exclude) = (patterns("include").and_then(matcher), matcher(excluded.collect()));
+    let dialect = Ty { include, exclude, unwalked: unwalked(start) };
 
     let mut settings = json!({"ty": {"diagnosticMode": "workspace"}});
     let names_python = configuration.get("environment").is_some_and(|environment| environment.get("python").is_some());
@@ -73,6 +77,22 @@ fn create(start: &Start<'_>) -> (Box<dyn Dialect>, Handshake) {
     (Box::new(dialect), Handshake { settings, ..Handshake::default() })
 }
 
+/// It heeds `.ignore` files, and in a `.gitignore` takes `{a,b}` for a choice.
+fn unwalked(start: &Start<'_>) -> Vec<Gitignore> {
+    let tree = lock(start.tree);
+    let files = tree.under(start.folder.root()).map(|(file, _)| file);
+    let rules = |file: &Path| {
+        let text = start.folder.read_text(file).ok()?;
+        let mut builder = GitignoreBuilder::new(file.parent()?);
+        for line in text.lines().filter(|line| file_name(file) == ".ignore" || line.contains('{')) {
+            // It passes over a pattern that it cannot read, too.
+            let _ = builder.add_line(None, line);
+        }
+        builder.build().ok().filter(|rules| !rules.is_empty())
+    };
+    files.filter(|file| matches!(file_name(file), ".ignore" | ".gitignore")).filter_map(rules).collect()
+}
+
 /// Its patterns are those of a `.gitignore`, but always relative to the root.
 fn anchored(pattern: &str) -> String {
     let (negation, path) = pattern.strip_prefix('!').map_or(("", pattern), |path| ("!", path));
@@ -80,6 +100,11 @@ fn anchored(pattern: &str) -> String {
 }
 
 impl Ty {
+    fn is_unwalked(&self, file: &Path) -> bool {
+        let mut above = self.unwalked.iter().filter(|rules| file.starts_with(rules.path()));
+        above.any(|rules| rules.matched_path_or_any_parents(file, false).is_ignore())
+    }
+
     fn leaves_out(&self, server: &Server, file: &Path) -> bool {
         let matches = |patterns: &Gitignore| patterns.matched_path_or_any_parents(file, false).is_ignore();
         !file.starts_with(&server.root)
@@ -124,15 +149,16 @@ impl Dialect for Ty {
         let (left_out, files): (Vec<_>, Vec<_>) =
             files.into_iter().partition(|file| self.leaves_out(link.server, file));
         left_out.into_iter().for_each(|file| check.leave_out(file));
-        if check.is_one_file || check.has_ignored {
-            // It passes over what git ignores, unless that is open.
-            for file in files {
-                check.go_on()?;
-                if let Some(_open) = check.or_skip(file, link.open(file))? {
-                    check.pulled(file, &pull(link, file).wait()?);
-                }
+        // It passes over what is ignored, unless that is open.
+        let (singly, files): (Vec<_>, Vec<_>) =
+            files.into_iter().partition(|file| check.is_one_file || check.has_ignored || self.is_unwalked(file));
+        for file in singly {
+            check.go_on()?;
+            if let Some(_open) = check.or_skip(file, link.open(file))? {
+                check.pulled(file, &pull(link, file).wait()?);
             }
-        } else {
+        }
+        if !files.is_empty() {
             // It holds the request open while there is no news. A result that it never gave is news.
             let unknown = json!({"uri": uri::from_path(&link.server.root.join(".no-such-file.py")), "value": "0"});
             let reply = link.request(method::PULL_WORKSPACE, json!({"previousResultIds": [unknown]}))?;
@@ -167,6 +193,8 @@ impl Dialect for Ty {
     fn cover(&self, link: Link<'_>, file: &Path) -> Outcome<Cover> {
         Ok(if self.leaves_out(link.server, file) {
             Cover::No("the project's configuration tells ty to leave it out")
+        } else if self.is_unwalked(file) {
+            Cover::No("a line of a .ignore or .gitignore file tells ty to pass over it")
         } else {
             Cover::Yes
         })

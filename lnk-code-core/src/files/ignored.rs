@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::Folder;
+use crate::text::git_pattern;
 
 #[derive(Default)]
 pub(super) struct IgnoreRules(HashMap<PathBuf, Gitignore>);
@@ -19,7 +20,7 @@ impl IgnoreRules {
         for bytes in files.iter().filter(|file| file.exists()).filter_map(|file| folder.read_bytes(file).ok()) {
             for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
                 // git passes over a pattern that it cannot read, too.
-                let _ = builder.add_line(None, line);
+                let _ = builder.add_line(None, &git_pattern(line));
             }
         }
         if let Some(rules) = builder.build().ok().filter(|rules| !rules.is_empty()) {

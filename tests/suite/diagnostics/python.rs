@@ -1,6 +1,6 @@
 //! Python's answers depend on the environment and the configuration.
 
-use lnk_code_core::{Baseline, Scope};
+use lnk_code_core::{Baseline, Scope, Target};
 
 use crate::support::{Server, check, confirmed, options};
 
@@ -46,6 +46,23 @@ fn the_configuration_counts_at_once(server: Server) {
 
     project.write("pyproject.toml", format!("{manifest}[tool.pyright\n"));
     project.check_gap("", &[]);
+}
+
+on_servers!(only_what_git_ignores_goes_unreported: pyright, ty);
+fn only_what_git_ignores_goes_unreported(server: Server) {
+    let project = project!(server, "//- app.py\ndef twice(): ...\n//- lib/use.py\nimport app\napp.twice(1)");
+    project.shell("git init -q");
+    let error = "lib/use.py: app.twice(‸1)";
+    assert_eq!(project.errors(), error);
+    for (file, line) in [(".ignore", "lib/"), ("lib/.gitignore", "*.{py,pyc}")] {
+        project.write(file, line);
+        assert_eq!(project.errors(), error, "{file}");
+        let uses = project.workspace().references(&Target::symbol("twice"), &options()).unwrap();
+        assert!(uses.complete().map_or(true, |uses| uses.total == 2), "{file}: {uses:#?}");
+        project.write(file, "");
+    }
+    project.write(".gitignore", "lib/");
+    assert_eq!(project.errors(), "");
 }
 
 on_servers!(folders_may_come_and_go: pyright, ty);

@@ -107,7 +107,7 @@ fn ignored_files_are_tracked_and_marked() {
     let root = tree.folder.root().to_owned();
     fs::create_dir(root.join("gen")).unwrap();
     fs::write(root.join("gen/a.py"), "").unwrap();
-    for (rules, is_ignored) in [("\u{feff}gen/\r\n", true), ("*.py\n!gen/a.py\n", false)] {
+    for (rules, is_ignored) in [("\u{feff}gen/\r\n", true), ("*.py\n!gen/a.py\n", false), ("*.{py,pyc}\n", false)] {
         fs::write(root.join(".gitignore"), rules).unwrap();
         tree.refresh();
         assert_eq!(tree.entry(&root.join("gen/a.py")).unwrap().ignored, is_ignored);
