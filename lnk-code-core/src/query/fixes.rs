@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 
 use super::edits::patch;
 use super::inquiry::Inquiry;
+use super::misread::Rereader;
 use super::survey::Finding;
+use super::target::Spot;
 use super::visit::Visit;
 use crate::answer::Gap;
 use crate::call::{Outcome, Stop, unless_refused};
@@ -15,7 +17,7 @@ use crate::findings::{Fix, Page};
 use crate::limits;
 use crate::lsp::method;
 use crate::lsp::types::{Span, document, items, string};
-use crate::text::clip;
+use crate::text::{clip, word_at};
 
 pub(crate) fn ask(inquiry: &Inquiry<'_>, file: &Path, line: u32) -> Outcome<Page<Fix>> {
     let (file, project) = inquiry.file(file)?;
@@ -42,8 +44,11 @@ pub(crate) fn ask(inquiry: &Inquiry<'_>, file: &Path, line: u32) -> Outcome<Page
             let params = json!({"textDocument": document(&file), "range": span.write(), "context": context});
             let mut actions = items(&visit.link.request(method::CODE_ACTION, params)?).to_vec();
             actions.sort_by_key(|action| action["isPreferred"] != true);
+            let text = view.source.text();
+            let name =
+                word_at(text, view.range(span).start).map(|word| visit.spot(&file, word.start, &text[word], None));
             for action in &actions {
-                let fix = read_fix(visit, action)?;
+                let fix = read_fix(visit, action, name.as_ref())?;
                 fixes.extend(fix.filter(|fix| !fixes.iter().any(|known| known.patch == fix.patch)));
             }
         }
@@ -51,8 +56,8 @@ pub(crate) fn ask(inquiry: &Inquiry<'_>, file: &Path, line: u32) -> Outcome<Page
     })
 }
 
-/// `None` for an action that is no edit, such as a command for the server to run.
-fn read_fix(visit: &Visit<'_>, action: &Value) -> Outcome<Option<Fix>> {
+/// `None` for an action that is no edit, such as a command for the server to run. The problem starts at `name`.
+fn read_fix(visit: &Visit<'_>, action: &Value, name: Option<&Spot>) -> Outcome<Option<Fix>> {
     if !action["disabled"].is_null() || !action["kind"].as_str().is_none_or(|kind| kind.starts_with("quickfix")) {
         return Ok(None);
     }
@@ -63,7 +68,12 @@ fn read_fix(visit: &Visit<'_>, action: &Value) -> Outcome<Option<Fix>> {
         None
     };
     let title = clip(string(&action["title"]), limits::LINE_CHARS);
-    match patch(visit, &resolved.as_ref().unwrap_or(action)["edit"]) {
+    let mut edit = resolved.as_ref().unwrap_or(action)["edit"].clone();
+    let renamed = name.filter(|_| title.starts_with("Rename to "));
+    if let Some(rereader) = renamed.and_then(|name| Rereader::new(visit, name)) {
+        rereader.rename(&mut edit, &[])?;
+    }
+    match patch(visit, &edit) {
         Ok(patch) => Ok((!patch.diff.is_empty()).then_some(Fix { title, patch })),
         Err(Stop::Failed(error)) => {
             visit.inquiry.gap(Gap::new(format!("a fix is not shown: {}", error.message())).quoting(title));

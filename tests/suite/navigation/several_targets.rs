@@ -125,3 +125,31 @@ fn every_file_is_read_as_a_part_of_its_own_target(server: Server) {
     }
     assert_eq!(project.errors(), "");
 }
+
+on_servers!(a_fix_that_renames_leaves_a_local_of_that_name_alone: rust_analyzer);
+fn a_fix_that_renames_leaves_a_local_of_that_name_alone(server: Server) {
+    let fixture = "
+        //- src/lib.rs
+        pub fn grandTotal() -> u32 { 1 }
+        pub mod user;
+        //- src/user.rs
+        use crate::grandTotal;
+        pub fn plain() -> u32 { grandTotal() }
+        pub fn in_macro() { assert_eq!(grandTotal(), 1); }
+        pub fn hidden(grandTotal: u32) -> u32 { grandTotal }
+        //- tests/a.rs
+        //- tests/b.rs
+    ";
+    let project = project!(server, fixture);
+    let fixes = confirmed(project.workspace().fixes("src/lib.rs", 1, &options())).items;
+    let rename = fixes.iter().find(|fix| fix.title == "Rename to grand_total");
+    project.apply(&rename.unwrap_or_else(|| panic!("{fixes:?}")).patch.diff);
+    let expected = "
+        use crate::grand_total;
+        pub fn plain() -> u32 { grand_total() }
+        pub fn in_macro() { assert_eq!(grand_total(), 1); }
+        pub fn hidden(grandTotal: u32) -> u32 { grandTotal }
+    ";
+    assert_eq!(project.read("src/user.rs").trim(), unindent(expected).trim());
+    assert_eq!(project.errors(), "");
+}
