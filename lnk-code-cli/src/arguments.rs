@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::time::Duration;
 
 use argh::FromArgs;
+use lnk_code_core::Options;
 
 use crate::commands::Command;
 use crate::failure::Failure;
@@ -54,24 +55,6 @@ fn split_flag(word: &str) -> Vec<&str> {
     if word.starts_with("--") { word.splitn(2, '=').collect() } else { vec![word] }
 }
 
-/// Digits and one unit. humantime takes more, such as `1M` for a month.
 pub(crate) fn duration(text: &str) -> Result<Duration, String> {
-    let unit = text.trim_start_matches(|c: char| c.is_ascii_digit());
-    let duration = humantime::parse_duration(text).ok().filter(|_| ["ms", "s", "m", "h", "d"].contains(&unit));
-    let way_out = "give a time above zero as digits and one of ms, s, m, h and d, such as 90s";
-    duration.filter(|duration| !duration.is_zero()).ok_or_else(|| way_out.to_owned())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_duration_is_digits_and_one_unit() {
-        assert_eq!(duration("270s"), Ok(Duration::from_secs(270)));
-        assert_eq!(duration("15ms"), Ok(Duration::from_millis(15)));
-        for refused in ["0s", "0", "30", "1M", "1.5s", "4m30s", "s", "", "-1s", "99999999999999999999d"] {
-            assert!(duration(refused).is_err(), "{refused}");
-        }
-    }
+    Options::parse_deadline(text).map_err(|error| error.to_string())
 }

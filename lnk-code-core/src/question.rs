@@ -13,7 +13,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::findings::{Page, Severity};
 use crate::limits;
 use crate::position::Position;
-use crate::text::git_pattern;
+use crate::text::{git_pattern, inline};
 
 /// Which files a question covers. Paths are relative to the files folder, or absolute and inside it.
 #[derive(Clone, Debug, Default)]
@@ -111,6 +111,28 @@ impl Options {
     /// How long the call may take, the server's start included: 50 s by default. It then gives what is known so far.
     pub fn deadline(self, deadline: Duration) -> Options {
         Options { deadline: deadline.min(limits::LONGEST_DEADLINE), ..self }
+    }
+
+    /// Reads a deadline as users write it: digits and one of `ms`, `s`, `m`, `h` and `d`.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use lnk_code_core::Options;
+    /// assert_eq!(Options::parse_deadline("270s")?, Duration::from_secs(270));
+    /// assert_eq!(Options::parse_deadline("15ms")?, Duration::from_millis(15));
+    /// for refused in ["0s", "0", "30", "1M", "1.5s", "4m30s", "s", "", "-1s", "99999999999999999999d"] {
+    ///     assert!(Options::parse_deadline(refused).is_err(), "{refused}");
+    /// }
+    /// # Ok::<(), lnk_code_core::Error>(())
+    /// ```
+    pub fn parse_deadline(text: &str) -> Result<Duration> {
+        // humantime takes more, such as `1M` for a month.
+        let unit = text.trim_start_matches(|c: char| c.is_ascii_digit());
+        let deadline = humantime::parse_duration(text).ok().filter(|_| ["ms", "s", "m", "h", "d"].contains(&unit));
+        deadline.filter(|deadline| !deadline.is_zero()).ok_or_else(|| {
+            let way_out = "give a time above zero as digits and one of ms, s, m, h and d, such as 90s";
+            Error::new(ErrorKind::InvalidArgument, format!("`{}` is not a deadline: {way_out}", inline(text)))
+        })
     }
 
     /// Lets another thread end the call.

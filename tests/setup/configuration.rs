@@ -28,6 +28,7 @@ fn an_unknown_key_is_refused_with_its_line_and_the_nearest_key() {
 #[test]
 fn a_wrong_value_is_refused_with_its_line() {
     check_refused("\n\ndeadline = 'soon'", "3: `soon` is not a deadline");
+    check_refused("deadline = '1M'", "1: `1M` is not a deadline");
     check_refused("deadline = '0s'", "1: `0s` is not a deadline");
     check_refused("\ndeadline = 30", "2: this value does not fit its key");
     check_refused("sandbox = 'off'", "1: `off` is not a sandbox: choose auto, bubblewrap, landlock or none");

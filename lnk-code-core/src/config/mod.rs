@@ -89,6 +89,7 @@ impl Config {
         })?;
 
         config.file = Some(file.to_owned());
+        let deadline = |text: &str| Options::parse_deadline(text).map_err(|error| error.to_string());
         config.deadline = user.deadline.map(|text| document.read(&text, deadline)).transpose()?;
         if let Some(name) = &user.sandbox {
             config.sandbox = document.read(name, |name| name.parse().map_err(|error: Error| error.to_string()))?;
@@ -192,11 +193,6 @@ fn read_outside(file: &Path, folder: &Folder) -> Result<String> {
         return Err(refuse(format!("is larger than {} MiB, too large for a configuration", MAX_BYTES >> 20)));
     }
     String::from_utf8(bytes).map_err(|_| refuse("is not UTF-8: save it as UTF-8".into()))
-}
-
-fn deadline(text: &str) -> Result<Duration, String> {
-    let deadline = humantime::parse_duration(text).ok().filter(|deadline| !deadline.is_zero());
-    deadline.ok_or_else(|| format!(r#"`{}` is not a deadline: give a time such as "50s" or "2m""#, inline(text)))
 }
 
 /// The file serves every project, so a relative path would mean a different place in each.
