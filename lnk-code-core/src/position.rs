@@ -111,6 +111,9 @@ pub struct LineIndex {
     starts: Vec<usize>,
     /// Empty for ASCII text, where the three units agree.
     counts: Vec<Count>,
+    /// Whether it has the line breaks on which servers disagree: a `\r` alone, and U+2028 or U+2029.
+    has_lone_return: bool,
+    has_separator: bool,
 }
 
 impl LineIndex {
@@ -131,7 +134,8 @@ impl LineIndex {
         };
         let mut starts = vec![0];
         starts.extend(memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| ends_line(at)).map(|at| at + 1));
-        let mut counts = Vec::new();
+        let has_lone_return = memchr::memchr_iter(b'\r', bytes).any(|at| bytes.get(at + 1) != Some(&b'\n'));
+        let (mut counts, mut has_separator) = (Vec::new(), false);
         if !text.is_ascii() {
             let mut count = Count::default();
             for c in text.chars() {
@@ -139,21 +143,22 @@ impl LineIndex {
                     counts.push(count);
                 }
                 count = count.after(c);
-                if breaks == Breaks::EcmaScript && matches!(c, '\u{2028}' | '\u{2029}') {
-                    starts.push(count.bytes);
+                if matches!(c, '\u{2028}' | '\u{2029}') {
+                    has_separator = true;
+                    starts.extend((breaks == Breaks::EcmaScript).then_some(count.bytes));
                 }
             }
             starts.sort_unstable();
         }
-        LineIndex { text, starts, counts }
+        LineIndex { text, starts, counts, has_lone_return, has_separator }
     }
 
     /// The same text as a server with these line breaks counts it, if that differs.
     pub(crate) fn recounted(&self, breaks: Breaks) -> Option<LineIndex> {
         let differs = match breaks {
             Breaks::Protocol => false,
-            Breaks::LineFeed => self.starts.iter().any(|&start| self.text[..start].ends_with('\r')),
-            Breaks::EcmaScript => self.text.contains('\u{2028}') || self.text.contains('\u{2029}'),
+            Breaks::LineFeed => self.has_lone_return,
+            Breaks::EcmaScript => self.has_separator,
         };
         differs.then(|| LineIndex::with_breaks(self.text.clone(), breaks))
     }

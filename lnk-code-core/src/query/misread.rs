@@ -107,12 +107,18 @@ impl<'a, 'v> Rereader<'a, 'v> {
         }
         let (anchors, mut uses): (BTreeSet<usize>, _) = claimed.iter().partition(|&&at| name_at(text, at) == name);
         let mut is_reread = false;
-        for at in anchors.into_iter().chain(unclaimed) {
+        // What the target's own declaration means need not be asked.
+        let is_declaration = |at: &usize| {
+            (file, *at) == (&*self.spot.path, self.spot.offset)
+                && outline.declared_at(*at).is_some_and(|declared| !declared.is_shorthand())
+        };
+        let (declaration, anchors): (Vec<usize>, Vec<usize>) = anchors.into_iter().partition(is_declaration);
+        for at in declaration.into_iter().chain(anchors).chain(unclaimed) {
             let is_claimed = claimed.contains(&at);
             if uses.contains(&at) || (is_reread && !is_claimed) {
                 continue;
             }
-            let meaning = self.meaning(file, at)?;
+            let meaning = if is_declaration(&at) { Meaning::Target } else { self.meaning(file, at)? };
             if meaning == Meaning::Target {
                 // With a trait, the uses of its items are highlighted too.
                 uses.extend(
