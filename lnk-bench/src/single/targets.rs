@@ -27,6 +27,8 @@ pub(crate) const REFERENCES: Metric = Metric::new("targets", "warm references", 
 pub(crate) const RENAME: Metric =
     Metric::new("targets", "ten renames that leave the checker's errors as they were", "ms");
 
+const REFERENCE_ROUNDS: usize = 4;
+
 pub(super) fn measure(bench: &mut Bench) -> Result<()> {
     for server in bench.servers() {
         if bench.options.quick {
@@ -48,6 +50,8 @@ fn on_project(bench: &mut Bench, link: &dyn Subject, project: &Published, site: 
     fastrand::Rng::with_seed(bench.options.seed).shuffle(&mut declarations);
 
     let mut client = McpClient::spawn(&mut link.prepare(&bench.environment, site)?)?;
+    // The floor's server has checked the whole project too, which warms it.
+    McpClient::errors(&client, None)?;
     by_name(bench, &client, &declarations, case)?;
     if let Err(why) = references(bench, &mut client, &mut floor, &declarations, case) {
         bench.cell(REFERENCES, case, LINK_CODE).fail(&why);
@@ -96,12 +100,17 @@ fn references(
         client.references(at)?;
     }
     machine::settle();
-    for (Declaration { qualified, at, .. }, truth) in sample.into_iter().zip(truths) {
-        // The floor's time counts even where its one request falls short: it is the server's own.
-        let (floor_time, _) = timed(|| floor.references(at))?;
-        let (time, answer) = timed(|| client.references(at))?;
-        bench.cell(REFERENCES, case, FLOOR).add_time(floor_time);
-        judge(bench.cell(REFERENCES, case, LINK_CODE), time, truth, answer, &format!("references to {qualified}"));
+    for round in 0..REFERENCE_ROUNDS {
+        for (Declaration { qualified, at, .. }, truth) in sample.iter().zip(&truths) {
+            // A server is still tidying up after its reply, which slows whoever goes second.
+            let early = (round % 2 == 0).then(|| timed(|| floor.references(at))).transpose()?;
+            let (time, answer) = timed(|| client.references(at))?;
+            let (floor_time, _) = early.map_or_else(|| timed(|| floor.references(at)), Ok)?;
+            // The floor's time counts even where its one request falls short: it is the server's own.
+            bench.cell(REFERENCES, case, FLOOR).add_time(floor_time);
+            let question = format!("references to {qualified}");
+            judge(bench.cell(REFERENCES, case, LINK_CODE), time, truth.clone(), answer, &question);
+        }
     }
     Ok(())
 }
