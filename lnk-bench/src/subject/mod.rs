@@ -109,6 +109,10 @@ impl Site {
         command.current_dir(&self.root).env("XDG_CACHE_HOME", self.scratch.join("cache"));
         command.env("XDG_CONFIG_HOME", self.scratch.join("config"));
         self.write("config/go/telemetry/mode", "off")?;
+        // OpenClaw keeps GOPATH and GOPROXY from an MCP server, so they are in Go's own settings too.
+        let go = command.get_envs().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"GO"));
+        let go = go.filter_map(|(name, value)| Some(format!("{}={}\n", name.display(), value?.display())));
+        self.write("config/go/env", go.collect::<String>())?;
         Ok(command)
     }
 

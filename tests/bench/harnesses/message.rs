@@ -73,6 +73,16 @@ fn without_root_it_names_the_local_model_which_works() {
 }
 
 #[test]
+fn go_stays_offline_and_in_its_hidden_folder_under_a_harness_that_drops_its_variables() {
+    offline_with_link_code(|user| {
+        check_measured(&user.run(&format!("{MESSAGE} --harness openclaw --model-via local")), 1);
+        let settings = fs::read_to_string(user.bin.join("go-settings")).unwrap();
+        assert_eq!(settings, format!("{}\noff\n", user.root.join(".go").display()));
+        assert_eq!(names_in(&user.root), ["results"]);
+    });
+}
+
+#[test]
 fn an_answer_that_the_harness_cuts_is_wrong() {
     offline_with_link_code(|user| {
         fs::write(user.bin.join("cut"), "20000").unwrap();

@@ -151,6 +151,11 @@ def codex() -> None:
 
 def openclaw() -> None:
     config = json.loads(Path(os.environ["OPENCLAW_CONFIG_PATH"]).read_text())
+    for server in config["mcp"]["servers"].values():
+        # The real one keeps these from an MCP server.
+        server["env"] = {name: value for name, value in server["env"].items() if name not in ("GOPATH", "GOPROXY")}
+        with (NOTES / "go-settings").open("w") as notes:
+            subprocess.run(["go", "env", "GOPATH", "GOPROXY"], env=server["env"], stdout=notes, check=True)
     tools = Tools(config["mcp"]["servers"])
     provider = config["models"]["providers"]["ollama"]
     messages: list[Any] = []
