@@ -345,7 +345,9 @@ impl State {
 
     fn take_notice(&mut self, params: &Value, is_shown: bool) {
         if self.notices.len() == limits::NOTICES {
-            self.notices.pop_front();
+            // Chatter must not push out an error before a dialect has seen it.
+            let oldest = self.notices.iter().position(|notice| !notice.is_error);
+            self.notices.remove(oldest.unwrap_or_default());
         }
         let text = clip(string(&params["message"]), limits::MESSAGE_CHARS);
         self.notices.push_back(Notice { is_error: number(&params["type"]) == 1, is_shown, text });

@@ -1,9 +1,9 @@
 //! gopls checks only the packages that it has loaded.
 
-use lnk_code_core::Scope;
+use lnk_code_core::{Sandbox, Scope, Workspace};
 
 use super::kit;
-use crate::support::{Server, check, confirmed, options};
+use crate::support::{Project, Server, check, confirmed, options};
 
 const SERVER: Server = Server::Gopls;
 
@@ -39,6 +39,77 @@ fn a_module_that_does_not_load_or_a_file_for_another_system_is_a_gap() {
     project.write("sums/more.go", "//go:build special\n\npackage sums\nvar Wrong int = true\n");
     project.check_gap("", &["sums/more.go was not checked", "build constraints"]);
     project.check_gap("sums/more.go", &["build constraints"]);
+}
+
+#[test]
+fn a_package_in_a_folder_that_go_refuses_is_a_gap() {
+    let project = project!(SERVER, "odd name", "//- a/odd name.go\npackage a\nvar X int = true");
+    assert_eq!(project.errors(), "a/odd name.go: var X int = ‸true");
+    for file in ["b c/d/e.go", "é/e.go"] {
+        project.write(file, "package e\nvar X int = true\n");
+        project.check_gap("", &[file, "only ASCII letters"]);
+        project.check_gap(file, &["only ASCII letters"]);
+        project.shell(&format!("rm '{file}'"));
+    }
+}
+
+const WITH_TESTS: &str = "//- a/a.go\npackage a\nconst One = 1\n//- b/b.go\npackage b\n\
+    //- b/in_test.go\npackage b\n//- b/out_test.go\npackage b_test\n//- .bin/go\n";
+
+/// A workspace whose `go list` is killed for as long as the file `.bin/die` exists. `filter` edits what gopls says.
+fn with_mortal_go(project: &Project, filter: &str) -> Workspace {
+    let (bin, path) = (project.root.join(".bin"), std::env::var("PATH").unwrap());
+    let go = format!("[ \"$1\" = list ] && [ -e {0}/die ] && kill -9 $$\nPATH='{path}' exec go \"$@\"", bin.display());
+    project.write(".bin/go", format!("#!/bin/sh\n{go}\n"));
+    project.write(
+        ".bin/gopls",
+        format!("#!/bin/sh\nPATH='{}:{path}'\n$(PATH='{path}' command -v gopls) {filter}\n", bin.display()),
+    );
+    project.shell("chmod +x .bin/*");
+    let pool = project.pool().sandbox(Sandbox::unconfined()).programs_path(format!("{}:{path}", bin.display()));
+    pool.build().unwrap().workspace(&project.root).unwrap()
+}
+
+#[test]
+fn a_package_whose_go_list_was_killed_is_a_gap_until_it_has_loaded() {
+    // The log may come after the reply, so the proof must hold without it.
+    const UNLOGGED: &str = r#"| python3 -c '
+import os
+while header := (input := open(0, "rb", 0, closefd=False)).readline():
+    header += input.readline()
+    body, length = b"", int(header.split()[1])
+    while len(body) < length:
+        body += input.read(length - len(body))
+    if b"window/logMessage" not in body:
+        os.write(1, header + body)'"#;
+    let project = project!(SERVER, WITH_TESTS);
+    let workspace = with_mortal_go(&project, UNLOGGED);
+    let diagnostics = || workspace.diagnostics(&Scope::all(), &options());
+    assert_eq!(confirmed(diagnostics()).errors, 0);
+    for (file, package) in [("b/out_test.go", "b_test"), ("b/in_test.go", "b"), ("b/b.go", "b"), ("c/c.go", "c")] {
+        project.write(".bin/die", "");
+        project.write(file, format!("package {package}\nimport \"example.com/shop/a\"\nvar X bool = a.One\n"));
+        let gaps = format!("{:?}", diagnostics().unwrap().complete().unwrap_err());
+        assert!(gaps.contains("has not loaded its package"), "{file}: {gaps}");
+        project.shell("rm .bin/die");
+        assert_eq!(confirmed(diagnostics()).errors, 1, "{file}");
+        project.write(file, format!("package {package}\n"));
+        assert_eq!(confirmed(diagnostics()).errors, 0, "{file}");
+    }
+}
+
+#[test]
+fn references_are_incomplete_after_a_go_list_was_killed() {
+    let project = project!(SERVER, WITH_TESTS);
+    let workspace = with_mortal_go(&project, "");
+    let references = || workspace.references(&project.at("a/a.go", "‸One"), &options());
+    let before = confirmed(references()).total;
+    project.write(".bin/die", "");
+    project.write("b/b.go", "package b\nimport \"example.com/shop/a\"\nvar X = a.One\n");
+    let gaps = format!("{:?}", references().unwrap().complete().unwrap_err());
+    assert!(gaps.contains("b/b.go was not searched"), "{gaps}");
+    project.shell("rm .bin/die");
+    assert_eq!(confirmed(references()).total, before + 1);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! gopls. Its command `diagnose_files` checks the whole snapshot and publishes before it replies.
 
 mod head;
+mod loaded;
 mod trouble;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -10,6 +11,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 
+use self::loaded::{Package, has_package};
 use self::trouble::trouble;
 use super::{Check, Cover, Dialect, Known, Reaction, is_source, pull, quiet, tell};
 use crate::answer::Gap;
@@ -25,6 +27,9 @@ use crate::sync::lock;
 
 const DIAGNOSE: &str = "gopls.diagnose_files";
 const IN_NO_PACKAGE: &str = "its name or its build constraints leave it out of the build for this machine";
+const NOT_LOADED: &str = "gopls has not loaded its package: ask again, and see what `go list ./...` says";
+const UNFIT_FOLDER: &str =
+    "a package's folders may have only ASCII letters, digits and `-._~+`: rename it, or exclude it";
 
 pub(super) const KNOWN: Known = Known {
     programs: &["gopls"],
@@ -135,6 +140,8 @@ impl Dialect for Gopls {
                 check.leave_out(file);
             } else if extension(file) != "go" {
                 check.skip(file, "the go command reads only .go files: rename it, or exclude it");
+            } else if !is_passed_over(link.server, file) && loaded::is_in_unfit_folder(&link.server.root, file) {
+                check.skip(file, UNFIT_FOLDER);
             } else if self.is_built(link, file)? {
                 built.push(file.clone());
             } else {
@@ -146,8 +153,10 @@ impl Dialect for Gopls {
         }
         // A pull checks one package, but says nothing of the module.
         let is_pull_enough = check.is_one_file && self.is_sound.load(Ordering::SeqCst) && is_untroubled(link)?;
+        let mut unlisted = HashSet::new();
         if !is_pull_enough {
             let _analysed = self.open_each_package(link, check, &built);
+            unlisted = self.unlisted(link, &built)?;
             let uris: Vec<_> = built.iter().map(|file| uri::from_path(file)).collect();
             // Given no token for its progress, it first waits for us to accept one.
             let command = json!({"command": DIAGNOSE, "arguments": [{"Files": uris}], "workDoneToken": DIAGNOSE});
@@ -155,9 +164,12 @@ impl Dialect for Gopls {
             check.take_published(link, &built)?;
             self.is_sound.store(!built.is_empty() && is_untroubled(link)?, Ordering::SeqCst);
         }
-        // The command covers only the packages of `./...`.
-        for file in built.iter().filter(|file| is_pull_enough || is_passed_over(link.server, file)) {
-            if let Some(report) = check.or_skip(file, pull(link, file).wait())? {
+        // The command covers only those packages of `./...` that have loaded.
+        let is_uncovered = |file: &PathBuf| is_passed_over(link.server, file) || unlisted.contains(file);
+        for file in built.iter().filter(|file| is_pull_enough || is_uncovered(file)) {
+            if unlisted.contains(file) && !loaded::is_loaded(link, file)? {
+                check.skip(file, NOT_LOADED);
+            } else if let Some(report) = check.or_skip(file, pull(link, file).wait())? {
                 check.pulled(file, &report);
             }
         }
@@ -173,7 +185,10 @@ impl Dialect for Gopls {
     }
 
     fn cover(&self, link: Link<'_>, file: &Path) -> Outcome<Cover> {
-        Ok(if self.is_built(link, file)? { Cover::Yes } else { Cover::No(IN_NO_PACKAGE) })
+        if !self.is_built(link, file)? {
+            return Ok(Cover::No(IN_NO_PACKAGE));
+        }
+        Ok(if loaded::is_loaded(link, file)? { Cover::Yes } else { Cover::No(NOT_LOADED) })
     }
 }
 
@@ -210,6 +225,13 @@ impl Gopls {
         firsts.into_iter().filter_map(|file| link.open(file).ok()).collect()
     }
 
+    /// The files that the command may pass over in silence. The log tells of a failed load too, but may lag.
+    fn unlisted<'a>(&self, link: Link<'_>, files: &'a [PathBuf]) -> Outcome<HashSet<&'a PathBuf>> {
+        let (listed, built) = (loaded::listed(link)?, lock(&self.built));
+        let package = |file: &Path| Package::of(file, built.get(file).map_or("", String::as_str));
+        Ok(files.iter().filter(|file| !listed.contains(&package(file))).collect())
+    }
+
     fn is_built(&self, link: Link<'_>, file: &Path) -> Outcome<bool> {
         if lock(&self.built).contains_key(file) {
             return Ok(true);
@@ -226,9 +248,7 @@ impl Gopls {
         }
         // A standalone script is a package of its own, but is checked only while it is open.
         let is_script = text.contains("//go:build ignore") && !link.server.is_open(file);
-        let imports =
-            || unless_refused(link.send_command("gopls.list_imports", json!([{"URI": uri::from_path(file)}])).wait());
-        let is_built = !is_script && imports()?.is_some();
+        let is_built = !is_script && has_package(link, file)?;
         if is_built && !link.server.is_open(file) {
             lock(&self.built).insert(file.to_owned(), package);
         }

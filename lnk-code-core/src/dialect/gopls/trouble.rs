@@ -6,17 +6,18 @@ use crate::answer::Gap;
 use crate::call::Outcome;
 use crate::server::{Link, Server};
 
-/// When `go list` fails, gopls keeps a piece of "work" running that says why, or marks the imports.
+/// When `go list` fails, gopls keeps a piece of "work" running that says why, marks the imports, or only logs it.
 pub(super) fn trouble(link: Link<'_>) -> Outcome<Vec<Gap>> {
     let (failure, errors) = link.look(|state| {
         let work = state.works.values().find(|work| !work.has_ended && work.title.contains("Error loading workspace"));
-        let shown = state
-            .notices
-            .iter()
-            .rfind(|notice| notice.is_error && notice.is_shown && notice.text.contains("Error loading workspace"));
+        let said = |is_shown: bool, words: &str| {
+            let mut errors = state.notices.iter().filter(|notice| notice.is_error && notice.is_shown == is_shown);
+            errors.rfind(|notice| notice.text.contains(words))
+        };
+        let notice = said(true, "Error loading workspace").or_else(|| said(false, "go/packages.Load #"));
         let broken = state.published.iter().filter(|(_, published)| published.problems.errors().next().is_some());
         let errors: Vec<_> = broken.map(|(file, published)| (file.clone(), published.problems.clone())).collect();
-        (work.map(|work| work.message.clone()).or(shown.map(|notice| notice.text.clone())), errors)
+        (work.map(|work| work.message.clone()).or(notice.map(|notice| notice.text.clone())), errors)
     })?;
     let lacks_module = errors
         .iter()
