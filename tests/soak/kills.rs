@@ -107,7 +107,8 @@ pub(crate) fn of_the_tool(server: Server, count: usize, seed: u64) -> Result<Str
             with_servers += usize::from(!descendants(client.id()).is_empty());
             kill(pid(client.id()), signal)?;
             let (killed, living) = (Instant::now(), || descendants(std::process::id()).into_iter().filter_map(name));
-            while living().next().is_some() && killed.elapsed() < TIME_TO_GO {
+            // A walk can miss the tool's children as they pass to this process, so it counts once the tool is dead.
+            while (name(client.id()).is_some() || living().next().is_some()) && killed.elapsed() < TIME_TO_GO {
                 sleep(GLANCE);
             }
             slowest = slowest.max(killed.elapsed());
