@@ -56,59 +56,106 @@ fn a_package_in_a_folder_that_go_refuses_is_a_gap() {
 const WITH_TESTS: &str = "//- a/a.go\npackage a\nconst One = 1\n//- b/b.go\npackage b\n\
     //- b/in_test.go\npackage b\n//- b/out_test.go\npackage b_test\n//- .bin/go\n";
 
-/// A workspace whose `go list` is killed for as long as the file `.bin/die` exists. `filter` edits what gopls says.
-fn with_mortal_go(project: &Project, filter: &str) -> Workspace {
-    let (bin, path) = (project.root.join(".bin"), std::env::var("PATH").unwrap());
-    let go = format!("[ \"$1\" = list ] && [ -e {0}/die ] && kill -9 $$\nPATH='{path}' exec go \"$@\"", bin.display());
-    project.write(".bin/go", format!("#!/bin/sh\n{go}\n"));
-    project.write(
-        ".bin/gopls",
-        format!("#!/bin/sh\nPATH='{}:{path}'\n$(PATH='{path}' command -v gopls) {filter}\n", bin.display()),
-    );
-    project.shell("chmod +x .bin/*");
-    let pool = project.pool().sandbox(Sandbox::unconfined()).programs_path(format!("{}:{path}", bin.display()));
-    pool.build().unwrap().workspace(&project.root).unwrap()
-}
-
-#[test]
-fn a_package_whose_go_list_was_killed_is_a_gap_until_it_has_loaded() {
-    // The log may come after the reply, so the proof must hold without it.
-    const UNLOGGED: &str = r#"| python3 -c '
+/// A step of a pipeline that runs a line of Python on the `body` of each message. An empty one is dropped.
+fn relay(edit: &str) -> String {
+    format!(
+        r#"python3 -c '
 import os
 while header := (input := open(0, "rb", 0, closefd=False)).readline():
     header += input.readline()
     body, length = b"", int(header.split()[1])
     while len(body) < length:
         body += input.read(length - len(body))
-    if b"window/logMessage" not in body:
-        os.write(1, header + body)'"#;
+    {edit}
+    if body:
+        os.write(1, header + body)'"#
+    )
+}
+
+/// The log may come after the reply, so the proof must hold without it.
+fn unlogged() -> String {
+    format!("$gopls | {}", relay(r#"body *= b"window/logMessage" not in body"#))
+}
+
+/// As gopls 0.16, it knows neither a pull nor a list of packages.
+fn old_and_unlogged() -> String {
+    let garble =
+        relay(r#"body = body.replace(b"s.packages", b"s.xxxxxxxx").replace(b"t/diagnostic", b"t/xxxxxxxxxx")"#);
+    format!("{garble} | {} | {garble}", unlogged())
+}
+
+/// A workspace whose `go list` is killed for as long as the file `.bin/die` has text. `pipeline` runs `$gopls`.
+fn with_mortal_go(project: &Project, pipeline: &str) -> Workspace {
+    let (bin, path) = (project.root.join(".bin"), std::env::var("PATH").unwrap());
+    let go = format!("[ \"$1\" = list ] && [ -s {0}/die ] && kill -9 $$\nPATH='{path}' exec go \"$@\"", bin.display());
+    project.write(".bin/go", format!("#!/bin/sh\n{go}\n"));
+    project.write(
+        ".bin/gopls",
+        format!("#!/bin/sh\nPATH='{}:{path}'\ngopls=$(PATH='{path}' command -v gopls)\n{pipeline}\n", bin.display()),
+    );
+    project.shell("chmod +x .bin/*");
+    project.write(".bin/die", "");
+    let pool = project.pool().sandbox(Sandbox::unconfined()).programs_path(format!("{}:{path}", bin.display()));
+    pool.build().unwrap().workspace(&project.root).unwrap()
+}
+
+#[test]
+fn a_package_whose_go_list_was_killed_is_a_gap_until_it_has_loaded() {
+    check_killed_loads(&unlogged());
+}
+
+#[test]
+fn an_old_gopls_confirms_what_has_loaded_and_no_more() {
+    check_killed_loads(&old_and_unlogged());
+}
+
+fn check_killed_loads(pipeline: &str) {
     let project = project!(SERVER, WITH_TESTS);
-    let workspace = with_mortal_go(&project, UNLOGGED);
+    let workspace = with_mortal_go(&project, pipeline);
     let diagnostics = || workspace.diagnostics(&Scope::all(), &options());
     assert_eq!(confirmed(diagnostics()).errors, 0);
     for (file, package) in [("b/out_test.go", "b_test"), ("b/in_test.go", "b"), ("b/b.go", "b"), ("c/c.go", "c")] {
-        project.write(".bin/die", "");
+        project.write(".bin/die", "now");
         project.write(file, format!("package {package}\nimport \"example.com/shop/a\"\nvar X bool = a.One\n"));
         let gaps = format!("{:?}", diagnostics().unwrap().complete().unwrap_err());
         assert!(gaps.contains("has not loaded its package"), "{file}: {gaps}");
-        project.shell("rm .bin/die");
+        project.write(".bin/die", "");
         assert_eq!(confirmed(diagnostics()).errors, 1, "{file}");
         project.write(file, format!("package {package}\n"));
         assert_eq!(confirmed(diagnostics()).errors, 0, "{file}");
+        assert_eq!(confirmed(workspace.diagnostics(&Scope::file(file), &options())).errors, 0, "{file}");
+    }
+}
+
+#[test]
+fn one_file_is_a_gap_while_its_package_or_one_that_it_imports_is_dropped() {
+    let project = project!(SERVER, WITH_TESTS);
+    project.write("c/c.go", "package c\nimport _ \"example.com/shop/b\"\n");
+    let workspace = with_mortal_go(&project, &unlogged());
+    for (asked, errors) in [("b/b.go", 1), ("c/c.go", 0)] {
+        let diagnostics = || workspace.diagnostics(&Scope::file(asked), &options());
+        project.write("b/b.go", "package b\n");
+        assert_eq!(confirmed(diagnostics()).errors, 0, "{asked}");
+        project.write(".bin/die", "now");
+        project.write("b/b.go", "package b\nimport \"example.com/shop/a\"\nvar X bool = a.One\n");
+        let gaps = format!("{:?}", diagnostics().unwrap().complete().unwrap_err());
+        assert!(gaps.contains("has not loaded its package"), "{asked}: {gaps}");
+        project.write(".bin/die", "");
+        assert_eq!(confirmed(diagnostics()).errors, errors, "{asked}");
     }
 }
 
 #[test]
 fn references_are_incomplete_after_a_go_list_was_killed() {
     let project = project!(SERVER, WITH_TESTS);
-    let workspace = with_mortal_go(&project, "");
+    let workspace = with_mortal_go(&project, "$gopls");
     let references = || workspace.references(&project.at("a/a.go", "‸One"), &options());
     let before = confirmed(references()).total;
-    project.write(".bin/die", "");
+    project.write(".bin/die", "now");
     project.write("b/b.go", "package b\nimport \"example.com/shop/a\"\nvar X = a.One\n");
     let gaps = format!("{:?}", references().unwrap().complete().unwrap_err());
     assert!(gaps.contains("b/b.go was not searched"), "{gaps}");
-    project.shell("rm .bin/die");
+    project.write(".bin/die", "");
     assert_eq!(confirmed(references()).total, before + 1);
 }
 

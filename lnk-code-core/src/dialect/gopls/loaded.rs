@@ -11,6 +11,13 @@ use crate::language::file_name;
 use crate::lsp::uri;
 use crate::server::Link;
 
+const PACKAGES: &str = "gopls.packages";
+
+/// Whether it is 0.17 or later, which lists its packages and answers a pull. It announces only the first.
+pub(super) fn is_recent(link: Link<'_>) -> bool {
+    link.server.identity().is_some_and(|identity| identity.offers_command(PACKAGES))
+}
+
 /// A folder's code and its two kinds of tests are loaded, and dropped, apart.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Package {
@@ -36,10 +43,10 @@ impl Package {
     }
 }
 
-/// The packages that it lists under its root. An old gopls lists none, nor does one with no module.
+/// The packages that it lists under its root. With no module it lists none.
 pub(super) fn listed(link: Link<'_>) -> Outcome<HashSet<Package>> {
     let everything = json!([{"Files": [uri::from_path(&link.server.root)], "Recursive": true}]);
-    let reply = unless_refused(link.send_command("gopls.packages", everything).wait())?.unwrap_or_default();
+    let reply = unless_refused(link.send_command(PACKAGES, everything).wait())?.unwrap_or_default();
     let packages = reply["Packages"].as_array().into_iter().flatten();
     Ok(packages.filter_map(|package| Package::listed(package, &reply["Module"])).collect())
 }

@@ -15,7 +15,7 @@ use self::loaded::{Package, has_package};
 use self::trouble::trouble;
 use super::{Check, Cover, Dialect, Known, Reaction, is_source, pull, quiet, tell};
 use crate::answer::Gap;
-use crate::call::{Outcome, unless_refused};
+use crate::call::{Outcome, Stop, unless_refused};
 use crate::files::{Change, ChangeKind};
 use crate::language::{extension, file_name};
 use crate::limits;
@@ -152,7 +152,8 @@ impl Dialect for Gopls {
             }
         }
         // A pull checks one package, but says nothing of the module.
-        let is_pull_enough = check.is_one_file && self.is_sound.load(Ordering::SeqCst) && is_untroubled(link)?;
+        let may_pull = check.is_one_file && loaded::is_recent(link);
+        let is_pull_enough = may_pull && self.is_sound.load(Ordering::SeqCst) && is_untroubled(link)?;
         let mut unlisted = HashSet::new();
         if !is_pull_enough {
             let _analysed = self.open_each_package(link, check, &built);
@@ -169,7 +170,12 @@ impl Dialect for Gopls {
         for file in built.iter().filter(|file| is_pull_enough || is_uncovered(file)) {
             if unlisted.contains(file) && !loaded::is_loaded(link, file)? {
                 check.skip(file, NOT_LOADED);
-            } else if let Some(report) = check.or_skip(file, pull(link, file).wait())? {
+                continue;
+            }
+            let report = pull(link, file).wait();
+            if matches!(report, Err(Stop::Refused(_))) && !loaded::is_loaded(link, file)? {
+                check.skip(file, NOT_LOADED);
+            } else if let Some(report) = check.or_skip(file, report)? {
                 check.pulled(file, &report);
             }
         }
@@ -227,6 +233,10 @@ impl Gopls {
 
     /// The files that the command may pass over in silence. The log tells of a failed load too, but may lag.
     fn unlisted<'a>(&self, link: Link<'_>, files: &'a [PathBuf]) -> Outcome<HashSet<&'a PathBuf>> {
+        if !loaded::is_recent(link) {
+            let lacks_package = |file: &'a PathBuf| has_package(link, file).map(|has| (!has).then_some(file));
+            return files.iter().filter_map(|file| lacks_package(file).transpose()).collect();
+        }
         let (listed, built) = (loaded::listed(link)?, lock(&self.built));
         let package = |file: &Path| Package::of(file, built.get(file).map_or("", String::as_str));
         Ok(files.iter().filter(|file| !listed.contains(&package(file))).collect())
