@@ -5,6 +5,8 @@
 
 mod harnesses;
 mod many;
+#[path = "../released/bench.rs"]
+mod released;
 mod report;
 mod servers;
 mod single;

@@ -4,14 +4,12 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{Outcome, User, fixture, names_in};
-
-/// Never change this file: it stands for the results that users have stored.
-const FORMAT_1: &str = "format-1.json";
+use crate::released::RESULTS;
+use crate::support::{Outcome, User, names_in, rows};
 
 /// Stores the sample in the user's folder, with a change.
 fn store(user: &User, name: &str, change: impl FnOnce(&mut Value)) {
-    let mut results = serde_json::from_slice(&fs::read(fixture(FORMAT_1)).unwrap()).unwrap();
+    let mut results = serde_json::from_str(RESULTS).unwrap();
     change(&mut results);
     fs::write(user.home.join(name), results.to_string()).unwrap();
 }
@@ -21,23 +19,6 @@ fn cell(samples: &[f64], wrong: usize) -> Value {
         "group": "edit", "metric": "edit to clean", "case": "gopls", "subject": "link-code", "unit": "ms",
         "samples": samples, "wrong": wrong,
     })
-}
-
-/// The lines of a text, with the padding between columns taken out.
-fn rows(text: &str) -> Vec<String> {
-    text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect()
-}
-
-#[test]
-fn results_of_format_1_still_open() {
-    let user = User::new();
-    store(&user, "old.json", |_| {});
-    let rows = rows(&user.run("report old.json").stdout);
-    for row in
-        ["edit: edit to clean (ms)", "gopls serena 2590 2596 3 0 0", "gopls cclsp 1.22 1.66 29 1 0", "serena 2.1.0"]
-    {
-        assert!(rows.iter().any(|it| it == row), "no {row:?} in {rows:#?}");
-    }
 }
 
 #[test]

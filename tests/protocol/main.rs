@@ -14,27 +14,18 @@ macro_rules! cases {
     };
 }
 
-#[path = "protocol/client.rs"]
 mod client;
-#[path = "protocol/confinement.rs"]
 mod confinement;
-#[path = "protocol/fake/mod.rs"]
 mod fake;
-#[path = "protocol/files.rs"]
 mod files;
-#[path = "protocol/host.rs"]
 mod host;
-#[path = "protocol/lifecycle.rs"]
 mod lifecycle;
-#[path = "protocol/limits.rs"]
 mod limits;
-#[path = "protocol/lsp.rs"]
 mod lsp;
-#[path = "protocol/mcp.rs"]
 mod mcp;
-#[path = "protocol/scene.rs"]
+#[path = "../released/mod.rs"]
+mod released;
 mod scene;
-#[path = "protocol/waiting.rs"]
 mod waiting;
 
 use std::process::ExitCode;
@@ -69,6 +60,9 @@ fn main() -> ExitCode {
         confinement::cases,
         host::cases,
         mcp::cases,
+        released::commands::cases,
+        released::configuration::cases,
+        released::tools::cases,
     ];
     libtest_mimic::run(&arguments, modules.iter().flat_map(|cases| cases()).collect()).exit_code()
 }
