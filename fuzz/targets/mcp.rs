@@ -2,14 +2,14 @@
 #![no_main]
 
 #[allow(dead_code, reason = "the rest of the binary uses it")]
-#[path = "../../lnk-code-cli/src/mcp/reader.rs"]
-mod reader;
+#[path = "../../lnk-code-cli/src/mcp/jsonrpc.rs"]
+mod jsonrpc;
 
-use reader::{Line, Message, Reader, is_id};
+use jsonrpc::{Line, Message, Reader, is_id};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // Limits that short inputs can pass.
-    let mut reader = Reader { input: bytes, line_bytes: 1024, batch_messages: 8 };
+    let mut reader = Reader { input: bytes, max_line_bytes: 1024, max_batch_messages: 8 };
     let mut lines = 0;
     while let Some(line) = reader.next_line().unwrap() {
         lines += 1;
@@ -21,8 +21,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         for message in messages {
             match message {
                 Message::Request { id, .. } => assert!(is_id(&id)),
-                Message::Invalid { id, fault } => assert!(fault.into_response(id).get("id").is_none_or(is_id)),
-                Message::Notification { .. } | Message::Nothing => {}
+                Message::Invalid { id, error } => assert!(error.into_response(id).get("id").is_none_or(is_id)),
+                Message::Notification { .. } | Message::Ignored => {}
             }
         }
     }

@@ -1,36 +1,33 @@
 //! `lnk-link-code`: the core's answers as an MCP server and as terminal commands.
+//!
+//! The command line (`args`) or an MCP client (`mcp`) gives a `Request` (`protocol`). A `Service` (`service`) turns it
+//! into a `Response`, and a renderer (`render`) turns that into text. `commands` wires these together.
 
-mod arguments;
+mod args;
+mod base;
 mod commands;
-mod failure;
-mod limits;
-mod logging;
+#[cfg(test)]
+mod layers;
 mod mcp;
-mod plain;
-mod reply;
-mod setup;
-mod terminal;
-mod tools;
+mod protocol;
+mod render;
+mod service;
 
 use std::process::ExitCode;
 
-use crate::failure::Failure;
-use crate::terminal::Exit;
-
-const NAME: &str = "lnk-link-code";
-const VERSION: &str = env!("CARGO_PKG_VERSION");
+use crate::base::{Exit, Failure, logging};
 
 fn main() -> ExitCode {
-    run().unwrap_or_else(|failure| {
-        terminal::report(&failure);
-        Exit::Failed.into()
-    })
+    match run() {
+        Ok(code) => code,
+        Err(failure) => {
+            render::terminal::print_failure(&failure);
+            Exit::Failed.into()
+        }
+    }
 }
 
 fn run() -> Result<ExitCode, Failure> {
-    logging::start()?;
-    match arguments::parse(std::env::args_os().skip(1))? {
-        arguments::Parsed::Command(command) => command.run(),
-        arguments::Parsed::Print(text) => terminal::print(&text).map(|()| ExitCode::SUCCESS),
-    }
+    logging::init()?;
+    commands::run(args::parse(std::env::args_os().skip(1))?)
 }

@@ -14,7 +14,7 @@ fn a_working_server_is_shown_with_its_path_version_root_and_proof() {
         let outcome = user.run(&format!("doctor {back_end}"));
         outcome.exits(0).says(if back_end.ends_with("landlock") { "Landlock (ABI" } else { "bubblewrap (/" });
         outcome.says("~/.config/lnk-code/config.toml").says("python: works\n  root        .\n").says("/ty server\n");
-        outcome.says(version.split_whitespace().nth(1).unwrap()).says("proved by the server's own signal");
+        outcome.says(version.split_whitespace().nth(1).unwrap()).says("confirmed by the server's own signal");
     }
 }
 
@@ -23,7 +23,7 @@ fn a_missing_server_comes_with_the_command_that_installs_it() {
     let user = User::new("//- app/build.gradle\n//- app/A.kt\n//- script.rb");
     let outcome = user.run("doctor");
     outcome.exits(2).says("kotlin: has a problem\n  root        app\n").says("`brew install kotlin-language-server`");
-    outcome.says("no language server for ruby").says("2 problems to mend");
+    outcome.says("no language server for ruby").says("2 problems found");
 }
 
 #[test]

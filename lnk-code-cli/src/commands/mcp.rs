@@ -1,38 +1,31 @@
-//! `mcp`: the MCP server for any client, with no set-up.
+//! `mcp`: the MCP server for any client, with the built-in servers and sandbox.
 
+use std::path::Path;
 use std::process::ExitCode;
-use std::time::Duration;
 
-use super::flags::with_workspace_flags;
-use crate::failure::Failure;
-use crate::mcp::{self, DataIn, Languages, Service};
-use crate::setup::Setup;
+use lnk_code_core::Config;
 
-/// Some clients give up on a call after a minute.
-const PATIENCE: Duration = Duration::from_secs(50);
+use crate::base::{Failure, limits};
+use crate::mcp::{self, JsonIn, Languages};
+use crate::service::{CallOptions, LocalService, Settings};
 
-with_workspace_flags! {
-    /// Serve MCP over stdio, with the built-in servers and sandbox.
-    #[argh(
-        name = "mcp",
-        example = "claude mcp add link-code -- {command_name}\ncodex mcp add link-code -- {command_name}"
-    )]
-    Mcp {}
-    /// how long a call may take (default: 50s)
-    timeout
+pub(super) fn run(settings: Settings) -> Result<ExitCode, Failure> {
+    let config = settings.load_config()?;
+    let service = LocalService::from_config(config.clone(), limits::MCP_TIMEOUT)?.with_baseline();
+    // A bad `--exclude` or `.lnk-code.toml` is reported at the start, and not only by each call.
+    let _ = service.options(&CallOptions::default())?;
+    mcp::serve(&service, &find_servers(&config, service.workspace().folder()), JsonIn::Meta)?;
+    Ok(ExitCode::SUCCESS)
 }
 
-impl Mcp {
-    pub(super) fn run(self) -> Result<ExitCode, Failure> {
-        let Setup { workspace, options, config } = Setup::new(self.flags(), PATIENCE)?;
-        let mut languages = Languages::default();
-        for spec in config.languages() {
-            match spec.locate(workspace.folder()) {
-                Ok(Some(program)) => languages.usable(spec.language(), program.file_name()),
-                Ok(None) => languages.unusable(spec.language(), "turned off"),
-                Err(_) => languages.unusable(spec.language(), "no server found"),
-            }
+fn find_servers(config: &Config, root: &Path) -> Languages {
+    let mut languages = Languages::default();
+    for spec in config.languages() {
+        match spec.locate(root) {
+            Ok(Some(program)) => languages.add_available(spec.language(), program.file_name()),
+            Ok(None) => languages.add_unavailable(spec.language(), "turned off"),
+            Err(_) => languages.add_unavailable(spec.language(), "no server found"),
         }
-        mcp::serve(&Service::new(workspace, options, &languages, DataIn::Meta).following(config))
     }
+    languages
 }

@@ -1,134 +1,158 @@
-//! MCP over stdio. This thread only reads, so a cancellation is heard at once; each call has a thread of its own.
+//! The MCP server over stdio. Each tool call runs on a thread of its own, so that a cancellation is read at once.
 
-mod era;
+mod calls;
 mod instructions;
-mod outbox;
-mod reader;
-mod service;
+mod jsonrpc;
+mod tools;
+mod version;
 
-use std::process::ExitCode;
 use std::sync::Arc;
 use std::thread::{self, Scope};
 
 use serde_json::{Value, json};
 
-use self::era::Era;
+use self::calls::{BeginError, Calls, Responder};
 pub(crate) use self::instructions::Languages;
-use self::outbox::{Envelope, NoRoom, Outbox};
-use self::reader::{BAD_PARAMS, Fault, Line, Message, NOT_A_REQUEST, Params, Reader, UNKNOWN_METHOD};
-pub(crate) use self::service::{DataIn, Service};
-use crate::failure::Failure;
-use crate::tools::{self, Tool};
-use crate::{limits, plain};
+use self::jsonrpc::{INVALID_REQUEST, Line, METHOD_NOT_FOUND, Message, Params, Reader, RpcError};
+pub(crate) use self::tools::JsonIn;
+use self::tools::ToolCall;
+use self::version::ProtocolVersion;
+use crate::base::{Failure, escape, limits};
+use crate::render::TextLimit;
+use crate::service::{CallOptions, Service};
 
 /// Serves until the input ends and the calls in flight have finished.
-pub(crate) fn serve(service: &Service) -> Result<ExitCode, Failure> {
-    let outbox = Arc::new(Outbox::default());
-    let input = std::io::stdin().lock();
-    let mut reader = Reader { input, line_bytes: limits::MCP_LINE_BYTES, batch_messages: limits::BATCH_MESSAGES };
+pub(crate) fn serve(service: &dyn Service, languages: &Languages, json_in: JsonIn) -> Result<(), Failure> {
+    let calls = Arc::new(Calls::default());
+    let mut reader = Reader {
+        input: std::io::stdin().lock(),
+        max_line_bytes: limits::MCP_LINE_BYTES,
+        max_batch_messages: limits::BATCH_MESSAGES,
+    };
+    let read_failed = |error| Failure::new(format!("cannot read stdin: {error}"));
     thread::scope(|threads| {
-        let connection = Connection { service, outbox: &outbox, threads };
-        while let Some(line) =
-            reader.next_line().map_err(|error| Failure::new(format!("cannot read stdin: {error}")))?
-        {
-            let (messages, is_batch) = match line {
-                Line::Single(message) => (vec![message], false),
-                Line::Batch(messages) => (messages, true),
-            };
-            let envelope = Arc::new(Envelope::new(&outbox, is_batch));
-            messages.into_iter().for_each(|message| connection.receive(message, &envelope));
+        let instructions = languages.instructions();
+        let mut connection = Connection { service, instructions, json_in, text_limit: None, calls: &calls, threads };
+        while let Some(line) = reader.next_line().map_err(read_failed)? {
+            connection.handle_line(line);
         }
-        outbox.cancel_once_unread();
-        Ok(ExitCode::SUCCESS)
+        calls.cancel_all_when_stdout_closes();
+        Ok(())
     })
 }
 
 struct Connection<'scope, 'env> {
-    service: &'env Service,
-    outbox: &'env Arc<Outbox>,
+    service: &'env dyn Service,
+    instructions: String,
+    json_in: JsonIn,
+    /// Set by the first `initialize`.
+    text_limit: Option<TextLimit>,
+    calls: &'env Arc<Calls>,
     threads: &'scope Scope<'scope, 'env>,
 }
 
 impl<'env> Connection<'_, 'env> {
-    fn receive(&self, message: Message, envelope: &Arc<Envelope<'env>>) {
-        match message {
-            Message::Request { id, method, params } => {
-                if let Err(fault) = self.request(&id, &method, params, envelope) {
-                    envelope.put(fault.into_response(Some(id)));
+    fn handle_line(&mut self, line: Line) {
+        let (messages, is_batch) = match line {
+            Line::Single(message) => (vec![message], false),
+            Line::Batch(messages) => (messages, true),
+        };
+        let responder = Arc::new(Responder::new(self.calls, is_batch));
+        for message in messages {
+            match message {
+                Message::Request { id, method, params } => {
+                    if let Err(error) = self.handle_request(&id, &method, params, &responder) {
+                        responder.push(error.into_response(Some(id)));
+                    }
                 }
+                Message::Notification { method, params } => self.handle_notification(&method, &params),
+                Message::Invalid { id, error } => responder.push(error.into_response(id)),
+                Message::Ignored => {}
             }
-            Message::Notification { method, params } if method == "notifications/cancelled" => {
-                params.get("requestId").into_iter().for_each(|id| self.outbox.cancel(id));
-            }
-            Message::Invalid { id, fault } => envelope.put(fault.into_response(id)),
-            Message::Notification { .. } | Message::Nothing => {}
         }
     }
 
-    fn request(&self, id: &Value, method: &str, params: Params, envelope: &Arc<Envelope<'env>>) -> Result<(), Fault> {
-        let era = Era::of(method, &params)?;
-        let result = match (method, era) {
+    fn handle_notification(&self, method: &str, params: &Params) {
+        if method == "notifications/cancelled"
+            && let Some(id) = params.get("requestId")
+        {
+            self.calls.cancel(id);
+        }
+    }
+
+    fn handle_request(
+        &mut self,
+        id: &Value,
+        method: &str,
+        params: Params,
+        responder: &Arc<Responder<'env>>,
+    ) -> Result<(), RpcError> {
+        let version = ProtocolVersion::of_request(method, &params)?;
+        let result = match (method, version) {
             ("initialize", _) => {
-                self.service.meet(&params);
-                era::initialize(&params, &self.service.instructions)
+                let client = params.get("clientInfo").and_then(|client| client["name"].as_str());
+                self.text_limit.get_or_insert(TextLimit::for_client(client.unwrap_or_default()));
+                version::initialize_result(&params, &self.instructions)
             }
-            ("ping", Era::Handshake) => json!({}),
-            ("server/discover", Era::Stateless) => era::discover(&self.service.instructions),
-            ("tools/list", _) => era.cacheable(json!({"tools": tools::ALL.map(Tool::listing)})),
-            ("tools/call", _) => match self.start_call(id, era, params, envelope)? {
-                Ok(()) => return Ok(()),
-                Err(failure) => service::refusal(&failure, method, self.service.cap()),
-            },
-            _ => return Err(Fault::new(UNKNOWN_METHOD, format!("unknown method `{}`", plain::label(method)))),
+            ("ping", ProtocolVersion::Handshake) => json!({}),
+            ("server/discover", ProtocolVersion::Stateless) => version::discover_result(&self.instructions),
+            ("tools/list", _) => version.with_cache_hints(tools::list_result()),
+            ("tools/call", _) => return self.start_call(id, version, params, responder),
+            _ => return Err(RpcError::new(METHOD_NOT_FOUND, format!("unknown method `{}`", escape::label(method)))),
         };
-        envelope.put(era.respond(id.clone(), result));
+        responder.push(version.response(id.clone(), result));
         Ok(())
     }
 
-    /// A fault is the client's; a failure is for the model to read.
+    /// Starts the thread that runs a `tools/call` and responds to it.
     fn start_call(
         &self,
         id: &Value,
-        era: Era,
+        version: ProtocolVersion,
         mut params: Params,
-        envelope: &Arc<Envelope<'env>>,
-    ) -> Result<Result<(), Failure>, Fault> {
-        let name = params.get("name").and_then(Value::as_str).unwrap_or_default();
-        let tool = Tool::named(name).ok_or_else(|| {
-            let known = tools::ALL.map(|tool| tool.name).join(", ");
-            Fault::new(BAD_PARAMS, format!("unknown tool `{}`: the tools are {known}", plain::label(name)))
-        })?;
-        let arguments = match params.remove("arguments") {
-            Some(Value::Object(arguments)) => arguments,
-            None | Some(Value::Null) => Params::new(),
-            Some(_) => return Err(Fault::new(BAD_PARAMS, "arguments is an object")),
+        responder: &Arc<Responder<'env>>,
+    ) -> Result<(), RpcError> {
+        let call = ToolCall::from_params(&mut params)?;
+        let limit = self.text_limit.unwrap_or_default();
+        // A tool result and not an `RpcError`, since it is the model that has to ask again.
+        let respond_busy = |reason: String| {
+            let failure = Failure::new(format!("{reason}: ask again when some calls have finished"));
+            responder.push(version.response(id.clone(), tools::error_result(&failure, "tools/call", limit)));
         };
-        let busy = |why: String| Ok(Err(Failure::new(format!("{why}: ask again when some calls have finished"))));
-        let cancel = match self.outbox.admit(id) {
+        let cancel = match self.calls.begin(id) {
             Ok(cancel) => cancel,
-            Err(NoRoom::IdInUse) => return Err(Fault::new(NOT_A_REQUEST, "a call with this id is still running")),
-            Err(NoRoom::TooMany) => return busy(format!("{} calls are already running", limits::CALLS_IN_FLIGHT)),
-        };
-        let mut options = self.service.options.clone().cancel(&cancel);
-        let token = params.get("_meta").and_then(|meta| meta.get("progressToken"));
-        if let Some(token) = token.filter(|token| reader::is_id(token)) {
-            options = options.on_progress(self.outbox.reporter(token.clone(), cancel.clone()));
-        }
-        let (service, outbox, envelope, call_id) = (self.service, self.outbox, envelope.clone(), id.clone());
-        let call = move || {
-            let result = service.call(tool, &arguments, options);
-            // A call is in flight until its turn to write, or a client that does not read would pile up threads.
-            let _turn = std::io::stdout().lock();
-            outbox.release(&call_id);
-            if !cancel.is_cancelled() {
-                envelope.put(era.respond(call_id, result));
+            Err(BeginError::IdInUse) => {
+                return Err(RpcError::new(INVALID_REQUEST, "a call with this id is still running"));
             }
-            drop(envelope);
+            Err(BeginError::TooMany) => {
+                respond_busy(format!("{} calls are already running", limits::CALLS_IN_FLIGHT));
+                return Ok(());
+            }
         };
-        if let Err(error) = thread::Builder::new().name("call".to_owned()).spawn_scoped(self.threads, call) {
-            self.outbox.release(id);
-            return busy(format!("no thread could be started ({error})"));
+        let mut options = CallOptions { cancel: Some(cancel.clone()), ..CallOptions::default() };
+        if let Some(token) = params.get("_meta").and_then(|meta| meta.get("progressToken"))
+            && jsonrpc::is_id(token)
+        {
+            options.on_progress = Some(self.calls.progress_sender(token.clone(), cancel.clone()));
         }
-        Ok(Ok(()))
+
+        let Connection { service, json_in, calls, .. } = *self;
+        let call_id = id.clone();
+        let responder = responder.clone();
+        let run = move || {
+            let result = call.run(service, &options, json_in, limit);
+            // A call is in flight until it can write, or a client that does not read would pile up threads.
+            let _stdout = std::io::stdout().lock();
+            calls.end(&call_id);
+            if !cancel.is_cancelled() {
+                responder.push(version.response(call_id, result));
+            }
+            drop(responder);
+        };
+        if let Err(error) = thread::Builder::new().name("call".to_owned()).spawn_scoped(self.threads, run) {
+            self.calls.end(id);
+            respond_busy(format!("no thread could be started ({error})"));
+        }
+        Ok(())
     }
 }

@@ -1,0 +1,24 @@
+//! The binary's limits and default timeouts. docs/limits.md says what happens past each.
+
+use std::time::Duration;
+
+const KIB: usize = 1024;
+
+pub(crate) const MCP_LINE_BYTES: usize = 4 * KIB * KIB;
+pub(crate) const BATCH_MESSAGES: usize = 1000;
+pub(crate) const CALLS_IN_FLIGHT: usize = 128;
+pub(crate) const ARGUMENT_BYTES: usize = 4 * KIB;
+
+/// An answer's text is shorter than this, which is where Link cuts it.
+pub(crate) const TEXT_BYTES: usize = 32 * KIB;
+/// The same for OpenClaw, as a JSON string. It cuts at 16,000 characters for some models, 1,200 of them its own.
+pub(crate) const OPENCLAW_TEXT_BYTES: usize = 14 * KIB;
+/// How much of `TEXT_BYTES` the gaps' messages may take. Their details may take as much again.
+pub(crate) const GAP_BYTES: usize = 5 * KIB;
+pub(crate) const NOTE_BYTES: usize = 2 * KIB;
+pub(crate) const LABEL_CHARS: usize = 200;
+
+/// The default timeout of a terminal command, which cannot ask again later and so waits out a cold build.
+pub(crate) const COMMAND_TIMEOUT: Duration = Duration::from_secs(10 * 60);
+/// The default timeout of a call under `mcp`. Some clients give up after a minute.
+pub(crate) const MCP_TIMEOUT: Duration = Duration::from_secs(50);

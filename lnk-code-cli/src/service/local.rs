@@ -1,0 +1,133 @@
+//! The service that answers in this process, by calling the core's `Workspace`.
+
+use std::time::Duration;
+
+use lnk_code_core::{Baseline, Config, Options, Position, Scope, Workspace};
+
+use super::{CallOptions, Service, from_core};
+use crate::base::Failure;
+use crate::protocol::{Progress, Request, Response, Target};
+
+pub(crate) struct LocalService {
+    workspace: Workspace,
+    /// What all calls share: the timeout and the baseline.
+    options: Options,
+    config: Option<Config>,
+}
+
+impl LocalService {
+    /// Reads no configuration file.
+    pub(crate) fn new(workspace: Workspace, timeout: Duration) -> LocalService {
+        LocalService { workspace, options: Options::default().deadline(timeout), config: None }
+    }
+
+    /// `default_timeout` holds unless the configuration sets one.
+    pub(crate) fn from_config(config: Config, default_timeout: Duration) -> Result<LocalService, Failure> {
+        let service = LocalService::new(config.workspace()?, default_timeout);
+        Ok(LocalService { config: Some(config), ..service })
+    }
+
+    /// Marks the diagnostics that are new since this client's earlier calls, and counts those that were fixed.
+    pub(crate) fn with_baseline(self) -> LocalService {
+        LocalService { options: self.options.baseline(&Baseline::new()), ..self }
+    }
+
+    pub(crate) fn workspace(&self) -> &Workspace {
+        &self.workspace
+    }
+
+    /// The core's options for one call.
+    pub(crate) fn options(&self, call: &CallOptions) -> Result<Options, Failure> {
+        let mut options = self.options.clone();
+        // This reads `.lnk-code.toml` again, so that a path that an agent has just excluded counts at its next call.
+        if let Some(config) = &self.config {
+            options = config.apply(options)?;
+        }
+        if let Some(cancel) = &call.cancel {
+            options = options.cancel(cancel);
+        }
+        if let Some(on_progress) = call.on_progress.clone() {
+            options = options.on_progress(move |progress| {
+                on_progress(&Progress { message: progress.message.clone(), elapsed: progress.elapsed });
+            });
+        }
+        if let Some(max_items) = call.max_items {
+            options = options.limit(max_items);
+        }
+        Ok(options)
+    }
+}
+
+impl Service for LocalService {
+    fn call(&self, request: &Request, call: &CallOptions) -> Result<Response, Failure> {
+        let workspace = &self.workspace;
+        let options = self.options(call)?;
+        Ok(match request {
+            Request::Diagnostics { file_path, severity, offset } => {
+                let options = options.severity(*severity).offset(or_zero(offset));
+                let answer = workspace.diagnostics(&scope(file_path), &options)?;
+                from_core::diagnostics(answer, file_path.clone(), *severity)
+            }
+            Request::Definition { target, context, offset } => {
+                let options = options.context(or_zero(context)).offset(or_zero(offset));
+                from_core::places(workspace.definition(&core_target(target)?, &options)?, "definition")
+            }
+            Request::References { target, context, offset } => {
+                let options = options.context(or_zero(context)).offset(or_zero(offset));
+                from_core::places(workspace.references(&core_target(target)?, &options)?, "references")
+            }
+            Request::Implementations { target, context, offset } => {
+                let options = options.context(or_zero(context)).offset(or_zero(offset));
+                from_core::places(workspace.implementations(&core_target(target)?, &options)?, "implementations")
+            }
+            Request::Callers { target, depth, context, offset } => {
+                let depth = depth.unwrap_or(1) as usize;
+                let options = options.depth(depth).context(or_zero(context)).offset(or_zero(offset));
+                from_core::places(workspace.callers(&core_target(target)?, &options)?, "callers")
+            }
+            Request::Symbols { query, file_path, offset } => {
+                let options = options.offset(or_zero(offset));
+                from_core::symbols(match (query, file_path) {
+                    (Some(query), _) => workspace.symbols(query, &scope(file_path), &options)?,
+                    (None, Some(file)) => workspace.outline(file, &options)?,
+                    (None, None) => {
+                        return Err(Failure::new("send query to search the project, or file_path for an outline"));
+                    }
+                })
+            }
+            Request::Hover { target } => from_core::hover(workspace.hover(&core_target(target)?, &options)?),
+            Request::Rename { target, new_name } => {
+                from_core::patch(workspace.rename(&core_target(target)?, new_name, &options)?)
+            }
+            Request::Fixes { file_path, line, offset } => {
+                from_core::fixes(workspace.fixes(file_path, *line, &options.offset(or_zero(offset)))?)
+            }
+        })
+    }
+}
+
+fn or_zero(count: &Option<u32>) -> usize {
+    count.unwrap_or(0) as usize
+}
+
+fn scope(file_path: &Option<String>) -> Scope {
+    match file_path {
+        Some(path) => Scope::path(path),
+        None => Scope::all(),
+    }
+}
+
+fn core_target(target: &Target) -> Result<lnk_code_core::Target, Failure> {
+    match (&target.symbol, &target.file_path, target.line, target.character) {
+        (Some(name), None, None, None) => Ok(lnk_code_core::Target::symbol(name)),
+        (Some(name), Some(file), None, None) => Ok(lnk_code_core::Target::symbol_in(name, file)),
+        (Some(name), Some(file), Some(line), None) => Ok(lnk_code_core::Target::symbol_on_line(name, file, line)),
+        (None, Some(file), Some(line), Some(character)) => {
+            Ok(lnk_code_core::Target::position(file, Position::new(line, character)?))
+        }
+        _ => Err(Failure::new(
+            "these arguments name no target. Send one of: symbol; symbol and file_path; symbol, file_path and \
+             line; or file_path, line and character with no symbol",
+        )),
+    }
+}
