@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::{env, fs};
 
+use lnk_testkit::Watchdog;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -17,7 +18,7 @@ const SERVERS: &str = r#"{"rust": {"command": ["rust-analyzer"], "files": ["rs"]
 
 #[test]
 fn an_agent_mends_the_sample_and_finds_its_way_around() {
-    let Some(mut agent) = Agent::start("auto", &[]) else { return };
+    let mut agent = Agent::start("auto", &[]);
     assert_eq!(agent.session["revision"], "2026-07-28");
 
     let first = agent.call("diagnostics", json!({"file_path": "src/main.rs"}));
@@ -51,7 +52,7 @@ fn an_agent_mends_the_sample_and_finds_its_way_around() {
 #[test]
 fn a_client_that_shakes_hands_is_answered_from_a_sandbox_that_runs_no_shell() {
     let shell = fs::canonicalize("/bin/sh").unwrap();
-    let Some(mut agent) = Agent::start("legacy", &["--ro-bind", "/dev/null", shell.to_str().unwrap()]) else { return };
+    let mut agent = Agent::start("legacy", &["--ro-bind", "/dev/null", shell.to_str().unwrap()]);
     assert_eq!(agent.session["revision"], "2025-11-25");
     assert_eq!(agent.session["tools"].as_array().unwrap().len(), 9);
     let refusal = agent.ask("diagnostics", json!({"file_path": "../outside.rs"}));
@@ -75,23 +76,21 @@ struct Agent {
     results: BufReader<ChildStdout>,
     session: Value,
     project: TempDir,
+    _watchdog: Watchdog,
 }
 
 impl Agent {
-    /// `None`, with the reason said, if something is missing. Where `CI` is set, that fails.
-    fn start(mode: &str, more_for_sandbox: &[&str]) -> Option<Agent> {
+    fn start(mode: &str, more_for_sandbox: &[&str]) -> Agent {
+        let watchdog = Watchdog::start();
         let python = env::var_os("LNK_TEST_PYTHON").unwrap_or_else(|| "python3".into());
         let needs = [
             ("rust-analyzer", Command::new("rust-analyzer").arg("--version").output()),
             ("bubblewrap", Command::new("bwrap").args(["--unshare-all", "--ro-bind", "/", "/", "true"]).output()),
             ("the Python package mcp", Command::new(&python).args(["-c", "import mcp"]).output()),
         ];
-        if let Some((name, _)) = needs.iter().find(|(_, trial)| !trial.as_ref().is_ok_and(|run| run.status.success())) {
-            let why = format!("{name} does not run here: use scripts/test, which installs it");
-            assert!(env::var_os("CI").is_none(), "{why}");
-            // The harness would swallow what `eprintln!` says in a test that passes.
-            std::io::stderr().write_all(format!("skipped: {why}\n").as_bytes()).unwrap();
-            return None;
+        for (name, trial) in needs {
+            let works = trial.is_ok_and(|run| run.status.success());
+            assert!(works, "{name} does not run here: use scripts/test, which installs it");
         }
 
         let top = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("..");
@@ -113,9 +112,9 @@ impl Agent {
         client.arg("--bind").args([project.path(), project.path()]).args(more_for_sandbox);
         let mut client = client.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let results = BufReader::new(client.stdout.take().unwrap());
-        let mut agent = Agent { client, results, session: Value::Null, project };
+        let mut agent = Agent { client, results, session: Value::Null, project, _watchdog: watchdog };
         agent.session = agent.read();
-        Some(agent)
+        agent
     }
 
     /// The result of a call, which must be confirmed.

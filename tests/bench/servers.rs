@@ -1,37 +1,29 @@
 //! The bench against real servers and the real Link Code.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use lnk_bench::{McpClient, Project, Server};
+use lnk_testkit::{Watchdog, require_program};
 use serde_json::Value;
 
-use crate::support::{BENCH, Outcome, skip};
+use crate::support::{BENCH, Outcome, link_code};
 
-fn is_installed(server: Server) -> bool {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let found = std::env::split_paths(&path).any(|folder| folder.join(server.program()).exists());
-    if !found {
-        skip(&format!("{} is not on PATH: run `eval \"$(scripts/install-tools)\"`", server.program()));
-    }
-    found
-}
-
-/// The folder of the Link Code that was built with these tests.
-fn link_code() -> Option<&'static Path> {
-    let folder = Path::new(BENCH).parent().filter(|folder| folder.join("lnk-link-code").exists());
-    if folder.is_none() {
-        skip("lnk-link-code is not built: run `cargo build -p lnk-code-cli`");
-    }
-    folder
+/// The folder of Link Code, for a test that needs this server too.
+fn programs_with(server: Server) -> PathBuf {
+    require_program(server.program());
+    link_code().parent().unwrap().to_owned()
 }
 
 /// Runs the bench, and returns its cells once it is sure that each has right answers, and that none of ours is wrong.
 fn measure(words: &str, programs: Option<&Path>) -> Vec<Value> {
+    let _watchdog = Watchdog::start();
     let root = tempfile::Builder::new().prefix("bench").tempdir().unwrap();
     let mut bench = Command::new(BENCH);
     bench.args(words.split(' ')).env("LNK_BENCH_ROOT", root.path());
-    programs.into_iter().for_each(|folder| _ = bench.arg("--programs").arg(folder));
+    if let Some(folder) = programs {
+        bench.arg("--programs").arg(folder);
+    }
     let outcome = Outcome::of(&mut bench);
     assert_eq!(outcome.code, Some(0), "{}{}", outcome.stdout, outcome.stderr);
     // The quiet rule is allowed its wrong answers: they are what the dialects are for.
@@ -44,11 +36,9 @@ fn measure(words: &str, programs: Option<&Path>) -> Vec<Value> {
 
 /// The errors that are known by construction are the ones that the server itself finds.
 fn check_truth(server: Server) {
-    if is_installed(server) {
-        let cells =
-            measure(&format!("single --group loop --subject floor --edits 30 --server {}", server.name()), None);
-        assert_eq!(cells[0]["samples"].as_array().unwrap().len(), 30);
-    }
+    require_program(server.program());
+    let cells = measure(&format!("single --group loop --subject floor --edits 30 --server {}", server.name()), None);
+    assert_eq!(cells[0]["samples"].as_array().unwrap().len(), 30);
 }
 
 macro_rules! truth_tests {
@@ -69,9 +59,9 @@ truth_tests! {
 
 #[test]
 fn a_quick_run_measures_link_code_beside_the_floor() {
-    let Some(programs) = link_code().filter(|_| is_installed(Server::Gopls)) else { return };
+    let programs = programs_with(Server::Gopls);
     let words = "single --quick --language go --group start --group edit --group navigate --group scale --group loop";
-    let cells = measure(words, Some(programs));
+    let cells = measure(words, Some(&programs));
     for group in ["start", "edit", "navigate", "scale", "loop"] {
         for subject in ["link-code", "floor"] {
             assert!(
@@ -84,22 +74,23 @@ fn a_quick_run_measures_link_code_beside_the_floor() {
 
 #[test]
 fn link_codes_own_share_is_read_from_its_log() {
-    let Some(programs) = link_code().filter(|_| is_installed(Server::Ty)) else { return };
-    let cells = measure("single --group edit --server ty --subject link-code", Some(programs));
+    let programs = programs_with(Server::Ty);
+    let cells = measure("single --group edit --server ty --subject link-code", Some(&programs));
     assert!(cells.iter().any(|cell| cell["metric"] == "the tool's own share of a call"));
 }
 
 #[test]
 fn many_agents_get_right_answers_at_once() {
-    let Some(programs) = link_code().filter(|_| is_installed(Server::Ty)) else { return };
-    let cells = measure("many --server ty --agents 4 --edits 10", Some(programs));
+    let programs = programs_with(Server::Ty);
+    let cells = measure("many --server ty --agents 4 --edits 10", Some(&programs));
     let latencies = cells.iter().filter(|cell| cell["unit"] == "ms");
     assert_eq!(latencies.map(|cell| cell["samples"].as_array().unwrap().len()).collect::<Vec<_>>(), [10, 20, 40]);
 }
 
 #[test]
 fn threads_that_share_a_client_each_get_their_own_answer() {
-    let Some(programs) = link_code().filter(|_| is_installed(Server::Gopls)) else { return };
+    let programs = programs_with(Server::Gopls);
+    let _watchdog = Watchdog::start();
     let folder = tempfile::Builder::new().prefix("bench").tempdir().unwrap();
     let project = Project::generate(folder.path().join("project"), Server::Gopls.language(), 8).unwrap();
     let mut command = Command::new(programs.join("lnk-link-code"));

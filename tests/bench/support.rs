@@ -1,12 +1,12 @@
 //! A made-up user, with a home folder, a bench home and stand-ins for the programs that the bench runs.
 
 use std::fs;
-use std::io::Write;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::time::Duration;
 
+use lnk_testkit::Watchdog;
 use nix::sys::signal::{Signal, kill};
 use nix::sys::stat::Mode;
 use nix::unistd::{Pid, mkfifo};
@@ -22,6 +22,7 @@ pub(crate) struct User {
     /// The bench and the stand-ins.
     pub(crate) bin: PathBuf,
     _folder: TempDir,
+    _watchdog: Watchdog,
 }
 
 impl User {
@@ -32,10 +33,10 @@ impl User {
         fs::create_dir(&bin).unwrap();
         // The bench looks for Link Code beside itself first.
         fs::hard_link(BENCH, bin.join("lnk-bench")).unwrap();
-        for name in ["lnk-link-code", "gopls", "npm"] {
+        for name in ["lnk-link-code", "lnk", "gopls", "npm"] {
             symlink(fixture("stand-ins").join(name), bin.join(name)).unwrap();
         }
-        User { home, root, bin, _folder: folder }
+        User { home, root, bin, _folder: folder, _watchdog: Watchdog::start() }
     }
 
     /// The bench, with these words as its arguments.
@@ -166,8 +167,9 @@ pub(crate) fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/bench").join(name)
 }
 
-/// Says why a test cannot run, past the capture of output. In CI that is a failure.
-pub(crate) fn skip(why: &str) {
-    assert!(std::env::var("CI").is_err(), "cannot run: {why}");
-    let _ = writeln!(std::io::stderr(), "SKIPPED: {why}");
+/// The `lnk-link-code` that was built with these tests.
+pub(crate) fn link_code() -> PathBuf {
+    let program = Path::new(BENCH).with_file_name("lnk-link-code");
+    assert!(program.exists(), "lnk-link-code is not built: run `cargo build -p lnk-code-cli`");
+    program
 }

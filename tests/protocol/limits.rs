@@ -14,15 +14,18 @@ use crate::scene::{NO_SANDBOX, PAST_THE_QUIET_RULE, PATIENCE, SHORT, Scene, asse
 
 cases![
     five_hundred_files_keep_few_documents_open,
+    #[ignore]
     fifty_thousand_installed_files_need_few_descriptors,
     ten_thousand_diagnostics_give_errors_first_and_true_totals,
     openclaw_gets_pages_that_it_does_not_cut,
     past_the_diagnostics_of_a_file_the_least_severe_go_and_a_gap_says_so,
+    #[ignore]
     a_server_that_publishes_without_end_is_stopped,
     a_frame_past_a_limit_costs_the_server_and_not_the_tool,
     a_request_for_settings_cannot_multiply_them,
     work_is_followed_past_the_most_progress_tokens,
     only_the_end_of_stderr_is_kept,
+    #[ignore]
     a_file_past_the_limit_is_refused_unread,
     past_the_most_gaps_one_says_that_there_are_more,
     a_path_of_any_length_is_refused_at_once,

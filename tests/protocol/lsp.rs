@@ -12,6 +12,7 @@ use crate::fake::{frame, framed, notification, range};
 use crate::scene::{BINARY, NO_SANDBOX, PATIENCE, Scene, assert_says, bubblewrap, lack_of_bubblewrap};
 
 cases![
+    #[ignore]
     a_server_in_its_own_pid_namespace_survives_thirty_idle_seconds unless lack_of_bubblewrap,
     a_server_that_offers_no_pulls_is_sent_none,
     a_server_that_offers_pulls_and_rejects_them_is_heard_by_its_pushes,

@@ -4,12 +4,15 @@
 //! since the fake waits for its test and not for a clock.
 #![allow(clippy::unwrap_used, clippy::print_stderr, reason = "clippy knows test code only by #[test]")]
 
-/// Lists a module's cases, each with a function that says why it cannot run here, if it needs one.
+/// Lists a module's cases. `CASE unless FUNCTION` names a function that says why the case cannot run here, and
+/// `#[ignore] CASE` leaves a slow one to `scripts/test --all`.
 macro_rules! cases {
-    ($($case:ident $(unless $lack:path)?),* $(,)?) => {
+    (@is_slow) => { false };
+    (@is_slow ignore) => { true };
+    ($($(#[$mark:ident])? $case:ident $(unless $lack:path)?),* $(,)?) => {
         pub(crate) fn cases() -> Vec<libtest_mimic::Trial> {
-            let module = module_path!().trim_start_matches("protocol::");
-            vec![$(crate::trial(format!("{module}::{}", stringify!($case)), $case, None$(.or($lack()))?)),*]
+            let name = |case| format!("{}::{case}", module_path!().trim_start_matches("protocol::"));
+            vec![$(crate::trial(name(stringify!($case)), $case, cases!(@is_slow $($mark)?), None$(.or($lack()))?)),*]
         }
     };
 }
@@ -31,6 +34,7 @@ mod waiting;
 use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Trial};
+use lnk_testkit::Watchdog;
 use nix::sys::signal::{SigHandler, Signal, signal};
 
 /// Most cases only wait, so far more of them run at once than there are cores.
@@ -67,15 +71,17 @@ fn main() -> ExitCode {
     libtest_mimic::run(&arguments, modules.iter().flat_map(|cases| cases()).collect()).exit_code()
 }
 
-fn trial(name: String, case: fn(), lack: Option<&'static str>) -> Trial {
+/// A case that cannot run here shows as ignored. In CI, or if it is run all the same, it fails.
+fn trial(name: String, case: fn(), is_slow: bool, lack: Option<&'static str>) -> Trial {
     let is_skipped = lack.is_some() && std::env::var_os("CI").is_none();
     if let Some(lack) = lack.filter(|_| is_skipped) {
         eprintln!("{name} is skipped: {lack}");
     }
-    let run = move || {
+    let trial = Trial::test(name.clone(), move || {
         lack.map_or(Ok(()), Err)?;
+        let _watchdog = Watchdog::for_test(&name);
         case();
         Ok(())
-    };
-    Trial::test(name, run).with_ignored_flag(is_skipped)
+    });
+    trial.with_ignored_flag(is_slow || is_skipped)
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::servers::TY;
-use crate::support::{User, errors, is_installed};
+use crate::support::{User, errors};
 
 const FILE: &str = "~/.config/lnk-code/config.toml";
 
@@ -104,9 +104,6 @@ fn a_flag_overrides_the_files_deadline_and_sandbox() {
 
 #[test]
 fn settings_reach_the_server_and_the_quiet_rule_is_not_confirmed() {
-    if !is_installed("ty") {
-        return;
-    }
     let user = TY.user();
     user.run("diagnostics").exits(1);
     let start = "[languages.python]\ncommand = ['ty', 'server']";
@@ -118,9 +115,6 @@ fn settings_reach_the_server_and_the_quiet_rule_is_not_confirmed() {
 
 #[test]
 fn excluded_paths_are_left_out_from_the_next_call_on_and_the_answer_says_so() {
-    if !is_installed("ty") {
-        return;
-    }
     let user = TY.user();
     user.write_all("//- fixtures/broken.py\nundefined\n//- old.py\nundefined\n//- stray.rb");
     let client = user.mcp("--exclude old.py");

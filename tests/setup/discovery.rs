@@ -78,20 +78,14 @@ fn a_rustup_proxy_counts_only_if_the_projects_toolchain_has_the_component() {
 
 #[test]
 fn a_lone_proxy_gives_way_to_another_toolchain_or_says_how_to_add_the_component() {
-    // The usual folders are searched too, and no test can empty those of the system.
-    if ["/usr/bin", "/usr/local/bin"].iter().any(|folder| std::path::Path::new(folder).join("rust-analyzer").exists()) {
-        return check_with_a_system_server();
-    }
-    let user = with_programs(RUSTUP, &["~/path/rustup"]);
+    let user = with_programs(RUSTUP, &["~/path/rustup"]).without_system_program("rust-analyzer");
     user.run("doctor").exits(2).says("only rustup's proxy").says("`rustup component add rust-analyzer rust-src`");
     user.write("~/.rustup/toolchains/other/bin/rust-analyzer", PROGRAM);
     check(&user, "~/.rustup/toolchains/other/bin/rust-analyzer");
-}
 
-fn check_with_a_system_server() {
-    let user = with_programs(RUSTUP, &["~/path/rustup"]);
-    std::fs::remove_dir_all(user.path("src")).unwrap();
-    assert!(!user.run("doctor").says("bin/rust-analyzer").stdout.contains("~/path"));
+    // One in the usual folders comes before that last resort.
+    user.write("~/.local/bin/rust-analyzer", PROGRAM);
+    check(&user, "~/.local/bin/rust-analyzer");
 }
 
 #[test]

@@ -1,13 +1,10 @@
 //! `doctor`.
 
 use crate::servers::TY;
-use crate::support::{User, back_ends, is_installed};
+use crate::support::{User, back_ends};
 
 #[test]
 fn a_working_server_is_shown_with_its_path_version_root_and_proof() {
-    if !is_installed("ty") {
-        return;
-    }
     for back_end in back_ends() {
         let user = TY.user();
         let version = user.finish(user.command("ty").arg("--version")).stdout;
@@ -20,7 +17,8 @@ fn a_working_server_is_shown_with_its_path_version_root_and_proof() {
 
 #[test]
 fn a_missing_server_comes_with_the_command_that_installs_it() {
-    let user = User::new("//- app/build.gradle\n//- app/A.kt\n//- script.rb");
+    let user =
+        User::new("//- app/build.gradle\n//- app/A.kt\n//- script.rb").without_system_program("kotlin-language-server");
     let outcome = user.run("doctor");
     outcome.exits(2).says("kotlin: has a problem\n  root        app\n").says("`brew install kotlin-language-server`");
     outcome.says("no language server for ruby").says("2 problems found");

@@ -5,7 +5,7 @@ use std::net::{TcpListener, UdpSocket};
 use std::os::unix::net::UnixListener;
 use std::process::Stdio;
 
-use crate::support::{TOOL, User, back_ends, everywhere, is_installed};
+use crate::support::{TOOL, User, back_ends, everywhere};
 
 const FILES: &str = "
     //- ~/secret
@@ -61,9 +61,7 @@ fn nothing_but_the_cache_and_a_scratch_folder_can_be_written() {
 
 #[test]
 fn no_listener_can_be_reached() {
-    if !is_installed("perl") {
-        return;
-    }
+    lnk_testkit::require_program("perl");
     everywhere(
         || User::new(FILES),
         |user, back_end| {
@@ -175,9 +173,6 @@ fn the_home_folder_and_those_above_it_are_refused() {
 
 #[test]
 fn where_bubblewrap_cannot_run_landlock_does_and_a_forced_choice_is_refused() {
-    if back_ends().count() < 2 {
-        return;
-    }
     // Inside a Landlock domain nothing can be mounted, as under Docker's or Ubuntu's defaults.
     let user = User::new(FILES);
     let nested = |words: &str| user.confined(&format!("--sandbox landlock --read {TOOL}"), &format!("{TOOL} {words}"));

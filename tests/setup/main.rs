@@ -8,6 +8,7 @@ mod configuration;
 mod discovery;
 mod doctor;
 mod guards;
+mod python;
 mod rust;
 mod servers;
 mod support;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::support::{User, back_ends, errors, is_installed};
+use crate::support::{User, back_ends, errors};
 
 const CRATE: &str = r#"
     //- Cargo.toml
@@ -23,13 +23,14 @@ const PATIENCE: Duration = Duration::from_secs(300);
 
 const MENDED: &str = "pub fn twice(text: String) -> (String, String) { (text.clone(), text) }\n";
 
-fn user() -> Option<User> {
-    is_installed("rust-analyzer").then(|| User::new(CRATE).with_servers())
+fn user() -> User {
+    lnk_testkit::require_program("rust-analyzer");
+    User::new(CRATE).with_servers()
 }
 
 #[test]
 fn a_build_script_reaches_no_file_and_no_listener_and_diagnostics_still_come() {
-    let Some(user) = user() else { return };
+    let user = user();
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();
     user.write("~/secret", "canary");
@@ -59,7 +60,7 @@ fn a_build_script_reaches_no_file_and_no_listener_and_diagnostics_still_come() {
 
 #[test]
 fn the_users_own_cargo_holds_its_lock_and_two_instances_are_both_right_and_go_idle() {
-    let Some(user) = user() else { return };
+    let user = user();
     user.write_all("//- target/debug/.cargo-lock");
     let lock = fs::File::open(user.path("target/debug/.cargo-lock")).unwrap();
     lock.lock().unwrap();
@@ -98,7 +99,7 @@ fn ticks(process: u32) -> u64 {
 
 #[test]
 fn a_warm_cache_does_not_hide_a_broken_file_that_came_back_with_an_old_time() {
-    let Some(user) = user() else { return };
+    let user = user();
     user.shell("mv src/lib.rs ~/backup.rs; touch -d yesterday ~/backup.rs");
     user.write("src/lib.rs", MENDED);
     user.run("diagnostics").exits(0);
@@ -108,7 +109,7 @@ fn a_warm_cache_does_not_hide_a_broken_file_that_came_back_with_an_old_time() {
 
 #[test]
 fn a_sibling_path_dependency_is_a_gap_until_it_is_granted() {
-    let Some(user) = user() else { return };
+    let user = user();
     user.write_all(
         "//- ~/sibling/Cargo.toml
          package = { name = 'sibling', edition = '2021' }
@@ -122,7 +123,7 @@ fn a_sibling_path_dependency_is_a_gap_until_it_is_granted() {
 
 #[test]
 fn a_dependency_that_is_fetched_between_two_calls_is_seen() {
-    let Some(mut user) = user() else { return };
+    let mut user = user();
     user.set("CARGO_HOME", user.path("~/.cargo"));
     user.write_all("//- ~/dep/Cargo.toml\npackage = { name = 'dep', edition = '2021' }\n//- ~/dep/src/lib.rs");
     user.shell(
@@ -151,6 +152,7 @@ fn cargo_gets_the_users_configuration_without_its_tokens() {
             registry.token = "canary"
             "#,
         );
+        user.set("PATH", format!("{}:/usr/bin:/bin", user.path("~/.local/bin").display()));
         user.set("CARGO_HOME", user.path("~/cargo-home"));
         let run = format!("sandbox run {back_end} -- rust-analyzer");
         assert!(!user.run(&run).says("jobs = 3").stdout.contains("canary"));

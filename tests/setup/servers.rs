@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{TOOL, User, errors, everywhere, is_installed};
+use crate::support::{TOOL, User, errors, everywhere};
 
 /// A project with one error, which can be found only if its dependency loads.
 pub(crate) struct Case {
@@ -18,6 +18,7 @@ pub(crate) struct Case {
 
 impl Case {
     pub(crate) fn user(&self) -> User {
+        lnk_testkit::require_program(self.command[0]);
         let user = User::new(self.files).with_servers();
         let (language, command) = (self.language, json!(self.command));
         user.configure(format!("deadline = '10m'\nlanguages.{language}.command = {command}"));
@@ -26,9 +27,6 @@ impl Case {
     }
 
     fn check(&self) {
-        if !is_installed(self.command[0]) {
-            return;
-        }
         everywhere(
             || self.user(),
             |user, back_end| {
@@ -210,9 +208,6 @@ fn clangd_loads_the_systems_headers() {
 fn sandbox_run_serves_as_the_prefix_of_serve() {
     for (case, extension, root) in [(RUST, "rs", "Cargo.toml"), (PYRIGHT, "py", "pyproject.toml"), (GO, "go", "go.mod")]
     {
-        if !is_installed(case.command[0]) {
-            continue;
-        }
         let user = case.user();
         let before = user.snapshot();
         let servers = json!({case.language: {"command": case.command, "files": [extension], "roots": [root]}});
@@ -222,39 +217,4 @@ fn sandbox_run_serves_as_the_prefix_of_serve() {
         case.check_answers(&lnk_bench::McpClient::spawn(&mut serve).unwrap());
         assert!(user.snapshot() == before, "the project changed");
     }
-}
-
-#[test]
-fn an_interpreter_that_the_sandbox_hides_is_named_and_not_passed_off_as_missing_imports() {
-    if !is_installed(PYRIGHT.command[0]) {
-        return;
-    }
-    let user = PYRIGHT.user();
-    user.shell("mkdir -p ~/odd/bin; cp -L .venv/bin/python ~/odd/bin/python; ln -sf ~/odd/bin/python .venv/bin/python");
-    user.run("diagnostics").exits(2).says("needs ~/odd/bin/python").says("add ~/odd to `read`");
-    user.configure("read = ['~/odd']");
-    assert_eq!(errors(&user.run("diagnostics --json").data()), [PYRIGHT.error]);
-    user.shell("rm ~/odd/bin/python");
-    user.run("diagnostics").exits(2).says("make the environment anew");
-}
-
-#[test]
-fn an_environment_outside_the_project_is_used_if_the_user_names_it() {
-    if !is_installed(PYRIGHT.command[0]) {
-        return;
-    }
-    let mut user = PYRIGHT.user();
-    user.shell("mv .venv ~/environment");
-    user.set("VIRTUAL_ENV", user.path("~/environment"));
-    assert_eq!(errors(&user.run("diagnostics --json").data()), [PYRIGHT.error]);
-}
-
-#[test]
-fn packages_that_pip_installed_for_the_user_are_found() {
-    if !is_installed(PYRIGHT.command[0]) {
-        return;
-    }
-    let user = PYRIGHT.user();
-    user.shell("own=$(python3 -m site --user-site); mkdir -p $own; mv .venv/lib/*/*/dep.py $own; rm -r .venv");
-    assert_eq!(errors(&user.run("diagnostics --json").data()), [PYRIGHT.error]);
 }

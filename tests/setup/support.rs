@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use lnk_bench::McpClient;
+use lnk_testkit::Watchdog;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -20,8 +21,9 @@ pub(crate) struct User {
     pub(crate) project: PathBuf,
     variables: BTreeMap<String, OsString>,
     /// What the tool is run under.
-    prefix: Vec<&'static str>,
+    prefix: Vec<String>,
     _folder: TempDir,
+    _watchdog: Watchdog,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,7 +40,8 @@ impl User {
         let (home, project) = (top.join("home"), top.join("home/project"));
         fs::create_dir_all(&project).unwrap();
         let variables = [("HOME".into(), home.clone().into()), ("PATH".into(), "/usr/bin:/bin".into())].into();
-        let user = User { top, home, project, variables, prefix: Vec::new(), _folder: folder };
+        let user =
+            User { top, home, project, variables, prefix: Vec::new(), _folder: folder, _watchdog: Watchdog::start() };
         user.write_all(fixture);
         user
     }
@@ -56,15 +59,29 @@ impl User {
     }
 
     /// Runs the tool under this kind of account. The kind that the test is not comes from a user namespace.
-    pub(crate) fn acting_as(mut self, account: Account) -> Option<User> {
+    pub(crate) fn acting_as(self, account: Account) -> User {
         let own = if self.top.metadata().unwrap().uid() == 0 { Account::Root } else { Account::Ordinary };
-        self.prefix = match account {
-            _ if account == own => return Some(self),
-            Account::Root => vec!["unshare", "--map-root-user"],
-            Account::Ordinary => vec!["unshare", "--map-user=1000", "--map-group=1000"],
-        };
-        let works = Command::new("unshare").args(&self.prefix[1..]).arg("true").status().is_ok_and(|end| end.success());
-        is_possible(works, "no user namespace can be made").then_some(self)
+        match account {
+            _ if account == own => self,
+            Account::Root => self.under(&["unshare", "--map-root-user"]),
+            Account::Ordinary => self.under(&["unshare", "--map-user=1000", "--map-group=1000"]),
+        }
+    }
+
+    /// Hides this machine's own copies of a program from the tool, which searches the system's folders whatever
+    /// `PATH` says. They are covered in a mount namespace, so nothing else sees a change.
+    pub(crate) fn without_system_program(self, name: &str) -> User {
+        let folders = "/home/linuxbrew/.linuxbrew/bin /opt/homebrew/bin /usr/local/bin /usr/bin /bin";
+        let cover = format!("[ ! -f $folder/{name} ] || /bin/mount --bind /dev/null $folder/{name}");
+        let script = format!(r#"for folder in {folders}; do {cover}; done; exec "$@""#);
+        self.under(&["/usr/bin/unshare", "--map-root-user", "--mount", "/bin/sh", "-ec", &script, "sh"])
+    }
+
+    fn under(mut self, prefix: &[&str]) -> User {
+        self.prefix = prefix.iter().map(ToString::to_string).collect();
+        let trial = self.finish(&mut self.command("/bin/true"));
+        assert!(trial.status == Some(0), "this test needs a user namespace: {}", trial.stderr);
+        self
     }
 
     pub(crate) fn set(&mut self, name: &str, value: impl Into<OsString>) {
@@ -111,7 +128,7 @@ impl User {
 
     /// A program of the user's, in the project.
     pub(crate) fn command(&self, program: &str) -> Command {
-        let mut words = self.prefix.iter().copied().chain([program]);
+        let mut words = self.prefix.iter().map(String::as_str).chain([program]);
         let mut command = Command::new(words.next().unwrap());
         command.args(words).current_dir(&self.project).env_clear().envs(&self.variables);
         command
@@ -199,26 +216,13 @@ pub(crate) fn errors(data: &Value) -> Vec<String> {
     places
 }
 
-/// Says why a test cannot run, which in CI is a failure.
-fn is_possible(is_possible: bool, why_not: &str) -> bool {
-    if !is_possible {
-        assert!(env::var_os("CI").is_none(), "{why_not}");
-        // Unlike `eprintln!`, this is not swallowed when the test passes.
-        let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("not run: {why_not}\n").as_bytes());
-    }
-    is_possible
-}
-
-pub(crate) fn is_installed(program: &str) -> bool {
-    let is_there = env::split_paths(&env::var_os("PATH").unwrap()).any(|folder| folder.join(program).is_file());
-    is_possible(is_there, &format!("{program} is not on PATH: see scripts/install-tools"))
-}
-
-/// The flags that choose each back end that works here.
-pub(crate) fn back_ends() -> impl Iterator<Item = String> {
-    ["bubblewrap", "landlock"].into_iter().filter_map(|name| {
-        let trial = name.parse::<lnk_code_core::Sandbox>().unwrap().describe();
-        is_possible(trial.is_ok(), &format!("{trial:?}")).then(|| format!("--sandbox {name}"))
+/// The flags that choose each back end. Both must work here.
+pub(crate) fn back_ends() -> [String; 2] {
+    ["bubblewrap", "landlock"].map(|name| {
+        if let Err(why) = name.parse::<lnk_code_core::Sandbox>().unwrap().describe() {
+            panic!("this test needs {name}: {why}");
+        }
+        format!("--sandbox {name}")
     })
 }
 
@@ -227,7 +231,7 @@ pub(crate) fn everywhere(user: impl Fn() -> User, check: impl Fn(&User, &str)) {
     for back_end in back_ends() {
         for account in [Account::Root, Account::Ordinary] {
             println!("{back_end}, {account:?}");
-            user().acting_as(account).inspect(|user| check(user, &back_end));
+            check(&user().acting_as(account), &back_end);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The library and the binary against real language servers, each in the built-in sandbox.
 //!
-//! `scripts/install-tools` installs the servers. A test whose server is missing says so and passes, unless `CI` is set.
+//! `scripts/install-tools` installs the servers. A test whose server is missing fails, and says so.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, reason = "a helper that fails is a test that fails")]
 
@@ -8,4 +8,5 @@
 mod support;
 
 mod diagnostics;
+mod java;
 mod navigation;

@@ -13,10 +13,11 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use lnk_testkit::require_program;
 use nix::sched::{CloneFlags, unshare};
 use serde_json::Value;
 
-use crate::support::{BENCH, Outcome, Running, User, fixture, skip};
+use crate::support::{Outcome, Running, User, fixture, link_code};
 
 const KEY: &str = "made-up-key-of-the-user";
 const CERTIFICATES: &str = "/etc/ssl/certs/ca-certificates.crt";
@@ -25,10 +26,9 @@ const CERTIFICATES: &str = "/etc/ssl/certs/ca-certificates.crt";
 fn offline(test: impl FnOnce(&User) + Send) {
     const LOOPBACK_UP: &str = "import fcntl, socket, struct; \
         fcntl.ioctl(socket.socket(), 0x8914, struct.pack('16sH22x', b'lo', 1))";
+    let _watchdog = lnk_testkit::Watchdog::start();
     let in_namespace = || {
-        if unshare(CloneFlags::CLONE_NEWNET).is_err() {
-            return skip("a network namespace needs root: run the tests under `unshare --user --map-root-user`");
-        }
+        unshare(CloneFlags::CLONE_NEWNET).expect("a network namespace needs root: use `scripts/test bench`");
         assert!(Command::new("/usr/bin/python3").args(["-c", LOOPBACK_UP]).status().unwrap().success());
         let user = User::new();
         for (name, file) in [("npm", "npm.py"), ("node", "node"), ("cargo", "cargo")] {
@@ -41,12 +41,7 @@ fn offline(test: impl FnOnce(&User) + Send) {
 
 /// As [`offline`], with the real Link Code and the real gopls.
 fn offline_with_link_code(test: impl FnOnce(&User) + Send) {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let find = |name| std::env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.exists());
-    let link_code = Some(Path::new(BENCH).with_file_name("lnk-link-code")).filter(|file| file.exists());
-    let (Some(link_code), Some(gopls), Some(go)) = (link_code, find("gopls"), find("go")) else {
-        return skip("it needs `eval \"$(scripts/install-tools go)\"` and `cargo build -p lnk-code-cli`");
-    };
+    let (link_code, gopls, go) = (link_code(), require_program("gopls"), require_program("go"));
     offline(|user| {
         [("lnk-link-code", link_code), ("gopls", gopls), ("go", go)].iter().for_each(|(name, to)| link(user, name, to));
         test(user);

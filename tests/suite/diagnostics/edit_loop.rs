@@ -3,16 +3,16 @@
 use std::process::Command;
 
 use lnk_bench::{EditLoop, McpClient, Project};
+use lnk_testkit::{Watchdog, require_program};
 
-use crate::support::{Server, is_installed};
+use crate::support::Server;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_lnk-link-code");
 
 on_servers!(random_edits_get_no_wrong_answer);
 fn random_edits_get_no_wrong_answer(server: Server) {
-    if !is_installed(server.program()) {
-        return;
-    }
+    require_program(server.program());
+    let _watchdog = Watchdog::start();
     let folder = tempfile::Builder::new().prefix("suite").tempdir().unwrap();
     let mut project = Project::generate(folder.path().join("project"), server.language(), 6).unwrap();
     let mut serve = Command::new(BINARY);

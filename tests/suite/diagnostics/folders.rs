@@ -2,7 +2,7 @@
 
 use lnk_code_core::{ErrorKind, Scope, ServerPool, ServerSpec};
 
-use crate::support::{Server, check, confirmed, is_installed, options};
+use crate::support::{Server, check, confirmed, options};
 
 const MIXED: &str = "
     //- a/pyproject.toml
@@ -22,9 +22,7 @@ const MIXED: &str = "
 #[test]
 fn each_project_has_only_its_own_errors_and_the_whole_has_all() {
     let project = project!(Server::Ty, MIXED);
-    if !is_installed("gopls") {
-        return;
-    }
+    lnk_testkit::require_program("gopls");
     let pool = ServerPool::builder()
         .server(ServerSpec::new("python").command(["ty", "server"]).extensions(["py"]).roots(["pyproject.toml"]));
     let workspace = pool.build().unwrap().workspace(&project.root).unwrap();

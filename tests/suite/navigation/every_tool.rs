@@ -23,6 +23,16 @@ const TOOLS: &[(&str, Trial)] = &[
 /// What a server lacks. The tool must say so.
 const LACKS: &[(Server, &str)] = &[(Server::Pyright, "implementations"), (Server::Pyright, "fixes")];
 
+on_servers!(on_one_server);
+fn on_one_server(server: Server) {
+    let shop = shop(server);
+    let project = project!(server, shop.fixture);
+    for (tool, trial) in TOOLS {
+        check_outcome(server, tool, trial(&project, shop, false));
+    }
+}
+
+// Here each tool gets a new server, since a first answer is the likeliest to be wrong.
 on_servers!(every_tool_answers_at_first_and_after_an_edit);
 fn every_tool_answers_at_first_and_after_an_edit(server: Server) {
     let shop = shop(server);
@@ -32,11 +42,15 @@ fn every_tool_answers_at_first_and_after_an_edit(server: Server) {
             if is_edited {
                 edit(&project, shop);
             }
-            let outcome = trial(&project, shop, is_edited);
-            let expected = LACKS.contains(&(server, tool)).then_some(ErrorKind::Unsupported);
-            assert_eq!(outcome.as_ref().err().map(|error| error.kind()), expected, "{tool}: {outcome:?}");
+            check_outcome(server, tool, trial(&project, shop, is_edited));
         }
     }
+}
+
+#[track_caller]
+fn check_outcome(server: Server, tool: &str, outcome: Result<()>) {
+    let expected = LACKS.contains(&(server, tool)).then_some(ErrorKind::Unsupported);
+    assert_eq!(outcome.as_ref().err().map(|error| error.kind()), expected, "{tool}: {outcome:?}");
 }
 
 #[test]

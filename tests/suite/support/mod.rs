@@ -3,15 +3,16 @@
 mod fixture;
 mod shown;
 
+use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 use std::time::Duration;
-use std::{env, fs};
 
 pub(crate) use lnk_bench::{Language, Server};
 use lnk_code_core::{Options, Position, ServerPool, ServerPoolBuilder, ServerSpec, Target, Workspace};
+use lnk_testkit::{Watchdog, require_program};
 use tempfile::TempDir;
 
 pub(crate) use self::fixture::unindent;
@@ -37,30 +38,14 @@ macro_rules! on_servers {
     };
 }
 
-/// A project on this server, or else the end of a test that is skipped.
+/// A project on this server, in a folder named `shop` unless another name is given.
 macro_rules! project {
     ($server:expr, $fixture:expr $(,)?) => {
         project!($server, "shop", $fixture)
     };
-    ($server:expr, $folder:expr, $fixture:expr $(,)?) => {{
-        let server = $server;
-        if !$crate::support::is_installed(server.program()) {
-            return;
-        }
-        $crate::support::Project::new(server, $folder, $fixture)
-    }};
-}
-
-/// Whether the program is on `PATH`. If not, it says that the test is skipped, or fails it where `CI` is set.
-pub(crate) fn is_installed(program: &str) -> bool {
-    if env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(program).is_file()) {
-        return true;
-    }
-    let why = format!("{program} is not on PATH: run scripts/install-tools");
-    assert!(env::var_os("CI").is_none(), "{why}");
-    // The harness would swallow what `eprintln!` says in a test that passes.
-    let _ = writeln!(std::io::stderr(), "skipped {}: {why}", std::thread::current().name().unwrap_or("a test"));
-    false
+    ($server:expr, $folder:expr, $fixture:expr $(,)?) => {
+        $crate::support::Project::new($server, $folder, $fixture)
+    };
 }
 
 /// The default options, with time enough for a loaded machine.
@@ -74,14 +59,16 @@ pub(crate) struct Project {
     // Dropped first, so that the servers stop before their folder goes.
     workspace: OnceLock<Workspace>,
     _outer: TempDir,
+    _watchdog: Watchdog,
 }
 
 impl Project {
     /// Each `//- path` line of the fixture starts a file. One with no manifest of its language gets a plain one.
     pub(crate) fn new(server: Server, folder: &str, fixture: &str) -> Project {
+        require_program(server.program());
         let outer = tempfile::Builder::new().prefix("suite").tempdir().unwrap();
         let root = outer.path().canonicalize().unwrap().join(folder);
-        let project = Project { server, root, workspace: OnceLock::new(), _outer: outer };
+        let project = Project { server, root, workspace: OnceLock::new(), _outer: outer, _watchdog: Watchdog::start() };
         let files = fixture::files(fixture);
         for (path, text) in fixture::manifest(server.language(), &project.root, &files).iter().chain(&files) {
             project.write(path, text);
@@ -150,6 +137,7 @@ impl Project {
     #[track_caller]
     pub(crate) fn apply(&self, diff: &str) {
         let mut git = Command::new("git");
+        git.env("GIT_CONFIG_GLOBAL", "/dev/null");
         git.arg("apply").current_dir(&self.root).stdin(Stdio::piped()).stderr(Stdio::piped());
         let mut git = git.spawn().unwrap();
         git.stdin.take().unwrap().write_all(diff.as_bytes()).unwrap();

@@ -1,18 +1,10 @@
-//! jdtls, which is too large and too slow to start for the CI run:
-//!
-//! `eval "$(scripts/install-tools java)" && cargo test --test java`
-
-#![allow(clippy::unwrap_used, clippy::expect_used, reason = "a helper that fails is a test that fails")]
-
-#[macro_use]
-#[path = "suite/support/mod.rs"]
-#[allow(dead_code, unused_imports, unused_macros, reason = "the suite uses the rest")]
-mod support;
+//! jdtls. It is large and slow to start, so its tests run only on request: `scripts/test java`.
 
 use lnk_bench::{EditLoop, McpClient};
 use lnk_code_core::{Scope, Target};
+use lnk_testkit::{Watchdog, require_program};
 
-use crate::support::{Server, check, is_installed, options};
+use crate::support::{Server, check, options};
 
 const SHOP: &str = r#"
     //- .project
@@ -31,6 +23,7 @@ const SHOP: &str = r#"
 "#;
 
 #[test]
+#[ignore = "slow"]
 fn answers_follow_the_disk_from_the_first_call() {
     let project = project!(Server::Jdtls, SHOP);
     check(&project.errors(), "src/shop/Till.java: public class Till { public int total() { return Sums.‸add(1); } }");
@@ -49,6 +42,7 @@ fn answers_follow_the_disk_from_the_first_call() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_build_that_does_not_import_is_never_clean() {
     let project = project!(
         Server::Jdtls,
@@ -66,14 +60,16 @@ fn a_build_that_does_not_import_is_never_clean() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn random_edits_get_no_wrong_answer() {
-    if !is_installed("jdtls") {
-        return;
-    }
+    require_program("jdtls");
+    let _watchdog = Watchdog::start();
     let folder = tempfile::Builder::new().prefix("java").tempdir().unwrap();
     let mut project = lnk_bench::Project::generate(folder.path(), Server::Jdtls.language(), 6).unwrap();
     let mut mcp = std::process::Command::new(env!("CARGO_BIN_EXE_lnk-link-code"));
-    let client = McpClient::spawn(mcp.args(["mcp", "--timeout", "270s"]).current_dir(project.root())).unwrap();
+    let client =
+        McpClient::spawn(mcp.args(["mcp", "--config", "/dev/null", "--timeout", "270s"]).current_dir(project.root()))
+            .unwrap();
     let tally = EditLoop::new(1, 100).run(&mut project, |question| client.errors(question.file)).unwrap();
     assert!(tally.right.len() == 100 && tally.unconfirmed == 0, "{tally}");
 }
