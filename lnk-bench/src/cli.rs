@@ -1,4 +1,4 @@
-//! The command line.
+//! Parses the command line, runs the scenario that it names, and prints the report.
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -6,14 +6,17 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use argh::FromArgs;
+use lnk_testkit::{Server, one_line};
 
-use crate::many::registry::Registry;
+use crate::harnesses::adapters;
+use crate::harnesses::spend::Dollars;
 use crate::results::Results;
-use crate::server::Server;
-use crate::single::harnessed;
-use crate::spend::Dollars;
-use crate::text::one_line;
-use crate::{harness, home, interrupt, many, report, single, subject};
+use crate::scenarios::many::registry::Registry;
+use crate::scenarios::run::Finished;
+use crate::scenarios::single::with_harness;
+use crate::scenarios::{many, single};
+use crate::system::{home, interrupt};
+use crate::{report, subjects};
 
 /// Measure what Link Code costs and whether it is right, beside its peers.
 #[derive(FromArgs)]
@@ -21,7 +24,7 @@ use crate::{harness, home, interrupt, many, report, single, subject};
     example = "{command_name} single --quick --group edit --language go",
     example = "{command_name} single --group loop --server gopls --edits 2000 --seed 7",
     example = "{command_name} many --agents 16",
-    error_code(1, "Link Code or the floor gave a wrong answer, or failed."),
+    error_code(1, "Link Code or the bare client gave a wrong answer, or failed."),
     error_code(2, "The bench could not run, or was interrupted.")
 )]
 struct Arguments {
@@ -54,7 +57,7 @@ struct Single {
     /// one server, such as ty; repeatable
     #[argh(option)]
     server: Vec<String>,
-    /// link-code, quiet-rule, floor, serena, agent-lsp, cclsp or gopls-mcp; repeatable (default: all)
+    /// link-code, quiet-rule, floor (a bare LSP client), serena, agent-lsp, cclsp or gopls-mcp; repeatable (default: all)
     #[argh(option)]
     subject: Vec<String>,
     /// no peers, no installs, few samples, and one server for each language
@@ -72,7 +75,7 @@ struct Single {
     /// claude-code, codex or openclaw; repeatable (default: all). With no --group, it runs install and message
     #[argh(option)]
     harness: Vec<String>,
-    /// how a harness reaches the stand-in: provider (the default, which needs root) or local
+    /// how a harness reaches the mock model: provider (the default, which needs root) or local
     #[argh(option)]
     model_via: Option<String>,
     /// send the prompts that message measures to Anthropic to be counted, with your ANTHROPIC_API_KEY
@@ -217,11 +220,19 @@ fn run() -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn measure<O>(run: fn(O) -> Result<Results>, options: O) -> Result<ExitCode> {
+fn measure<O>(run: fn(O) -> Result<Finished>, options: O) -> Result<ExitCode> {
     interrupt::listen()?;
-    let results = run(options)?;
-    let mut ours =
-        results.cells.iter().filter(|cell| [subject::LINK_CODE, subject::FLOOR].contains(&cell.subject.as_str()));
+    let Finished { results, folder, outcome } = run(options)?;
+    report::write(&folder.join("report.md"), std::slice::from_ref(&results), report::Audience::Owner)?;
+    if !results.interrupted {
+        report::print(&report::text(&results))?;
+    }
+    let _ = writeln!(std::io::stderr(), "Results are in {}", folder.display());
+    outcome?;
+    let mut ours = results
+        .cells
+        .iter()
+        .filter(|cell| [subjects::LINK_CODE, subjects::BARE_CLIENT].contains(&cell.subject.as_str()));
     Ok(ExitCode::from(u8::from(ours.any(|cell| cell.wrong > 0 || cell.failed))))
 }
 
@@ -230,13 +241,13 @@ impl Single {
         let Single { quick, seed, drop_caches, programs, note, .. } = self;
         let mut groups = choose("group", &self.group, single::GROUPS.iter(), |group| group.name)?;
         if self.group.is_empty() {
-            let is_default = |name| match self.harness.is_empty() {
-                true => !harnessed::GROUPS.contains(&name),
-                false => [harnessed::INSTALL, harnessed::MESSAGE].contains(&name),
-            };
-            groups.retain(|group| is_default(group.name));
+            if self.harness.is_empty() {
+                groups.retain(|group| !with_harness::GROUPS.contains(&group.name));
+            } else {
+                groups.retain(|group| [with_harness::INSTALL, with_harness::MESSAGE].contains(&group.name));
+            }
         }
-        let mut subjects = choose("subject", &self.subject, subject::ALL.iter().copied(), |subject| subject.name())?;
+        let mut subjects = choose("subject", &self.subject, subjects::ALL.iter().copied(), |subject| subject.name())?;
         if quick {
             let peer = subjects.iter().find(|subject| subject.is_peer() && !self.subject.is_empty());
             if let Some(peer) = peer {
@@ -248,20 +259,20 @@ impl Single {
         let edits = self.edits.unwrap_or(if quick { 15 } else { 50 });
         ensure!(edits > 0, "--edits must be 1 or more");
         let names: Vec<_> = groups.iter().map(|group| group.name).collect();
-        let is_harnessed = |name| harnessed::GROUPS.contains(name);
+        let uses_harness = |name| with_harness::GROUPS.contains(name);
         ensure!(
-            self.harness.is_empty() || names.iter().any(is_harnessed),
+            self.harness.is_empty() || names.iter().any(uses_harness),
             "--harness is for the groups install, message and real: add one with --group, or leave it out"
         );
         // A prompt hardly depends on the server, and every peer runs on this one.
         let for_harnesses =
             if self.language.is_empty() && self.server.is_empty() { vec![Server::Gopls] } else { servers.clone() };
-        if names.iter().all(is_harnessed) {
-            servers.retain(|server| names.contains(&harnessed::MESSAGE) && for_harnesses.contains(server));
+        if names.iter().all(uses_harness) {
+            servers.retain(|server| names.contains(&with_harness::MESSAGE) && for_harnesses.contains(server));
         }
-        let harnesses = choose("harness", &self.harness, harness::ALL.iter().copied(), |harness| harness.name())?;
+        let harnesses = choose("harness", &self.harness, adapters::ALL.iter().copied(), |harness| harness.name())?;
         let Single { model_via, count_tokens, spend, max_spend, model, .. } = self;
-        let request = harnessed::Request {
+        let request = with_harness::Request {
             groups: &names,
             quick,
             harnesses,
@@ -272,8 +283,8 @@ impl Single {
             max_spend,
             model,
         };
-        let harnessed = request.settle()?;
-        Ok(single::Options { groups, servers, subjects, quick, edits, seed, drop_caches, programs, note, harnessed })
+        let with_harness = request.into_options()?;
+        Ok(single::Options { groups, servers, subjects, quick, edits, seed, drop_caches, programs, note, with_harness })
     }
 }
 
@@ -288,7 +299,7 @@ impl Many {
                 _ => bail!("that server is not for that language: give only --server or --language"),
             },
         };
-        let harness = many::harness::Runner::named(&self.harness)?;
+        let harness = many::runner::Runner::named(&self.harness)?;
         Ok(many::Options { harness, server, agents, edits, seed, prefix, keep, programs, note })
     }
 }
@@ -297,7 +308,7 @@ impl Agents {
     fn run(self) -> Result<()> {
         match &self.action {
             Some(AgentsAction::Run(RunAgent { folder })) => return many::service::serve(folder),
-            Some(AgentsAction::Tap(Tap { file, command })) => return harness::told::tap(file, command),
+            Some(AgentsAction::Tap(Tap { file, command })) => return adapters::answers::tap(file, command),
             _ => {}
         }
         let mut agents = Registry::users()?.agents()?;

@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use lnk_bench::{McpClient, Project, Server};
-use lnk_testkit::{Watchdog, require_program};
+use lnk_testkit::{McpClient, Project, Server, Watchdog, require_program};
 use serde_json::Value;
 
 use crate::support::{BENCH, Outcome, link_code};
@@ -58,7 +57,7 @@ truth_tests! {
 }
 
 #[test]
-fn a_quick_run_measures_link_code_beside_the_floor() {
+fn a_quick_run_measures_link_code_beside_the_bare_client() {
     let programs = programs_with(Server::Gopls);
     let words = "single --quick --language go --group start --group edit --group navigate --group scale --group loop";
     let cells = measure(words, Some(&programs));

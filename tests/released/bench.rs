@@ -73,6 +73,12 @@ fn library<P: AsRef<Path>, Ask: FnMut(Question) -> Result<Findings>>() {
 }
 
 #[test]
+fn a_dependent_may_name_the_feature_cli() {
+    let manifest: toml::Table = include_str!("../../lnk-bench/Cargo.toml").parse().unwrap();
+    assert!(manifest["features"].get("cli").is_some());
+}
+
+#[test]
 fn servers_and_languages_keep_their_names() {
     for (server, name, language, language_name) in [
         (Server::RustAnalyzer, "rust-analyzer", Language::Rust, "rust"),

@@ -37,7 +37,7 @@ impl Case {
         );
     }
 
-    fn check_answers(&self, client: &lnk_bench::McpClient) {
+    fn check_answers(&self, client: &lnk_testkit::McpClient) {
         let answer = client.call("diagnostics", json!({})).unwrap();
         assert!(!answer.is_error, "{}", answer.text);
         assert_eq!(errors(&answer.data), [self.error], "{}", answer.text);
@@ -214,7 +214,7 @@ fn sandbox_run_serves_as_the_prefix_of_serve() {
         let mut serve = user.command(TOOL);
         serve.args(["serve", "--files", ".", "--timeout", "5m", "--servers", &servers.to_string(), "--var", "A=b"]);
         serve.arg("--programs-path").arg(std::env::var_os("PATH").unwrap()).args(["--", TOOL, "sandbox", "run"]);
-        case.check_answers(&lnk_bench::McpClient::spawn(&mut serve).unwrap());
+        case.check_answers(&lnk_testkit::McpClient::spawn(&mut serve).unwrap());
         assert!(user.snapshot() == before, "the project changed");
     }
 }

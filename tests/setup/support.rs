@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use lnk_bench::McpClient;
-use lnk_testkit::Watchdog;
+use lnk_testkit::{McpClient, Watchdog};
 use serde_json::Value;
 use tempfile::TempDir;
 

@@ -13,7 +13,7 @@ use std::thread;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use fastrand::Rng;
-use lnk_bench::{Language, McpClient, Server};
+use lnk_testkit::{Language, McpClient, Server};
 use serde_json::{Value, json};
 
 use crate::processes::Usage;

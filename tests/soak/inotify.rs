@@ -5,7 +5,7 @@ use std::io::Write;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use lnk_bench::{EditLoop, McpClient, Server};
+use lnk_testkit::{EditLoop, McpClient, Server};
 
 use crate::rig::Rig;
 

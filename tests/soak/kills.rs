@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use fastrand::Rng;
-use lnk_bench::{McpClient, Project, Server};
+use lnk_testkit::{McpClient, Project, Server};
 use nix::sys::signal::{SigHandler, Signal, kill, signal};
 use nix::sys::wait::waitpid;
 use nix::unistd::Pid;

@@ -16,7 +16,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use argh::FromArgs;
-use lnk_bench::Server;
+use lnk_testkit::Server;
 
 /// Runs long trials of lnk-link-code, one after another.
 #[derive(FromArgs)]

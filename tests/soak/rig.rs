@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
-use lnk_bench::{EditLoop, Findings, Project, Server};
+use lnk_testkit::{EditLoop, Findings, Project, Server};
 use tempfile::TempDir;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_lnk-link-code");

@@ -3,7 +3,7 @@
 use std::fs;
 
 use anyhow::{Result, ensure};
-use lnk_bench::{Language, McpClient, Server};
+use lnk_testkit::{Language, McpClient, Server};
 use serde_json::{Value, json};
 
 use crate::processes::Usage;

@@ -1,8 +1,7 @@
 //! jdtls. It is large and slow to start, so its tests run only on request: `scripts/test java`.
 
-use lnk_bench::{EditLoop, McpClient};
 use lnk_code_core::{Scope, Target};
-use lnk_testkit::{Watchdog, require_program};
+use lnk_testkit::{EditLoop, McpClient, Watchdog, require_program};
 
 use crate::support::{Server, check, options};
 
@@ -65,7 +64,7 @@ fn random_edits_get_no_wrong_answer() {
     require_program("jdtls");
     let _watchdog = Watchdog::start();
     let folder = tempfile::Builder::new().prefix("java").tempdir().unwrap();
-    let mut project = lnk_bench::Project::generate(folder.path(), Server::Jdtls.language(), 6).unwrap();
+    let mut project = lnk_testkit::Project::generate(folder.path(), Server::Jdtls.language(), 6).unwrap();
     let mut mcp = std::process::Command::new(env!("CARGO_BIN_EXE_lnk-link-code"));
     let client =
         McpClient::spawn(mcp.args(["mcp", "--config", "/dev/null", "--timeout", "270s"]).current_dir(project.root()))

@@ -1,9 +1,9 @@
-//! What Link Code sets out to reach, judged from one run's cells. A miss is shown as plainly as a hit.
+//! Judges Link Code's performance goals from one run's cells, and shows each as met or missed.
 
 use super::table::{Table, number};
 use crate::results::{Cell, Metric, Results};
-use crate::single::{crowd, edit, edit_loop, scale, start, targets};
-use crate::subject::{AGENT_LSP, CCLSP, FLOOR, GOPLS_MCP, LINK_CODE, QUIET_RULE, SERENA};
+use crate::scenarios::single::{edit, edit_loop, large_tree, scale, start, targets};
+use crate::subjects::{AGENT_LSP, BARE_CLIENT, CCLSP, GOPLS_MCP, LINK_CODE, QUIET_RULE, SERENA};
 
 struct Goal {
     words: &'static str,
@@ -30,7 +30,7 @@ const fn goal(words: &'static str, metric: Metric, rule: Rule) -> Goal {
     Goal { words, metric, rule }
 }
 
-const NEAR_THE_FLOOR: Rule = Rule::Beside(FLOOR, |ours, floor, _| ours <= 1.25 * floor + 2.0);
+const NEAR_BARE_CLIENT: Rule = Rule::Beside(BARE_CLIENT, |ours, bare, _| ours <= 1.25 * bare + 2.0);
 const NEAR_GOPLS: Rule = Rule::Beside(GOPLS_MCP, |ours, gopls, _| ours <= 2.0 * gopls);
 
 const GOALS: &[Goal] = &[
@@ -47,7 +47,7 @@ const GOALS: &[Goal] = &[
             ours * if matches!(case, "rust-analyzer" | "clangd") { 3.0 } else { 10.0 } <= quiet
         }),
     ),
-    goal("within 1.25 times of the floor, plus 2 ms", edit::WHOLE, NEAR_THE_FLOOR),
+    goal("within 1.25 times of the floor, plus 2 ms", edit::WHOLE, NEAR_BARE_CLIENT),
     goal(
         "half of the quiet rule's",
         edit_loop::RANDOM_EDITS,
@@ -61,10 +61,10 @@ const GOALS: &[Goal] = &[
     goal("30 ms or less", start::SANDBOX, Rule::AtMost(30.0)),
     goal(
         "within 1.5 times",
-        crowd::ONE_FILE,
-        Rule::BetweenCases(crowd::MANY, crowd::FEW, |many, few| many <= 1.5 * few),
+        large_tree::ONE_FILE,
+        Rule::BetweenCases(large_tree::MANY, large_tree::FEW, |many, few| many <= 1.5 * few),
     ),
-    goal("under 60 MB", crowd::MEMORY, Rule::AtMost(60.0)),
+    goal("under 60 MB", large_tree::MEMORY, Rule::AtMost(60.0)),
     goal(
         "faster than the checker; for Rust, within 1.3 times",
         scale::EDITED,
@@ -74,7 +74,7 @@ const GOALS: &[Goal] = &[
     ),
     goal("98 right, and none wrong", targets::BY_NAME, Rule::Right(98)),
     goal("10 right, and none wrong", targets::RENAME, Rule::Right(10)),
-    goal("within 1.25 times of the floor, plus 2 ms", targets::REFERENCES, NEAR_THE_FLOOR),
+    goal("within 1.25 times of the floor, plus 2 ms", targets::REFERENCES, NEAR_BARE_CLIENT),
 ];
 
 /// A row for each goal and case that this run measured.

@@ -8,14 +8,14 @@ mod table;
 use std::io::{ErrorKind, Write};
 
 use anyhow::Result;
+use lnk_testkit::one_line;
 
 pub(crate) use self::page::{Audience, write};
 use self::table::{Table, number};
-use crate::many::registry::Agent;
 use crate::results::{Cell, Results};
-use crate::single::start;
-use crate::subject::{FLOOR, LINK_CODE};
-use crate::text::one_line;
+use crate::scenarios::many::registry::Agent;
+use crate::scenarios::single::start;
+use crate::subjects::{BARE_CLIENT, LINK_CODE};
 
 /// Writes to standard output. A reader that has gone, such as `head`, is a normal end.
 pub(crate) fn print(text: &str) -> Result<()> {
@@ -47,7 +47,7 @@ pub(crate) fn text(results: &Results) -> String {
             text += &format!("\n{heading}\n{}", table.text());
         }
     }
-    for cell in results.cells.iter().filter(|cell| [LINK_CODE, FLOOR].contains(&cell.subject.as_str())) {
+    for cell in results.cells.iter().filter(|cell| [LINK_CODE, BARE_CLIENT].contains(&cell.subject.as_str())) {
         for example in &cell.examples {
             text += &format!(
                 "\n{}\n",
@@ -103,7 +103,9 @@ fn facts(results: &Results, audience: Audience) -> Table {
         "machine",
         &if audience == Audience::Owner { format!("{}: {hardware}", machine.name) } else { hardware },
     ]);
-    results.versions.iter().for_each(|(name, version)| table.row([name, version]));
+    for (name, version) in &results.versions {
+        table.row([name, version]);
+    }
     if results.cells.iter().any(|cell| start::COLD.covers(cell)) {
         let not_cold = "not cold: each tool's own caches were empty, but the machine's file cache was kept";
         table.row([
@@ -121,7 +123,9 @@ fn facts(results: &Results, audience: Audience) -> Table {
     if results.interrupted {
         table.row(["cut short", "this run did not finish"]);
     }
-    results.note.iter().for_each(|note| table.row(["note", note]));
+    if let Some(note) = &results.note {
+        table.row(["note", note]);
+    }
     table
 }
 
@@ -131,13 +135,17 @@ fn problems(results: &Results) -> Table {
         let why = format!("{}{}", if cell.failed { "it failed: " } else { "" }, cell.problem.as_ref()?);
         Some([cell.group.clone(), cell.case.clone(), cell.subject.clone(), why])
     };
-    distinct(results.cells.iter().filter_map(row)).into_iter().for_each(|row| table.row(row));
+    for row in distinct(results.cells.iter().filter_map(row)) {
+        table.row(row);
+    }
     table
 }
 
 fn hosts(results: &Results) -> Table {
     let mut table = Table::new(["asked for while", "host", "outcome", "times"]);
-    results.hosts.iter().for_each(|host| table.row([&host.by, &host.host, &host.outcome, &host.times.to_string()]));
+    for host in &results.hosts {
+        table.row([&host.by, &host.host, &host.outcome, &host.times.to_string()]);
+    }
     table
 }
 

@@ -6,10 +6,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::table::{Table, number};
+use super::table::{Table, markdown, number};
 use super::{by_metric, distinct, facts, goals, hosts, plot, problems, title};
 use crate::results::{Cell, Results};
-use crate::text::markdown;
 
 const INTRODUCTION: &str = "# Measured figures
 

@@ -1,13 +1,13 @@
 //! One metric as a dot plot in SVG. The scale is logarithmic, since subjects differ by orders of magnitude.
 
 use anyhow::Result;
+use lnk_testkit::one_line;
 use plotters::prelude::*;
 
 use super::distinct;
 use super::table::number;
 use crate::results::{Cell, Results};
-use crate::subject;
-use crate::text::one_line;
+use crate::subjects;
 
 /// Okabe and Ito's colours, which stay distinct with colour blindness.
 const COLOURS: [RGBColor; 8] = [
@@ -82,7 +82,7 @@ pub(super) fn medians(results: &Results, title: &str, cells: &[&Cell]) -> Result
 
 /// A subject has the same colour in every plot.
 fn colour(name: &str) -> RGBColor {
-    let index = subject::ALL.iter().position(|subject| subject.name() == name);
+    let index = subjects::ALL.iter().position(|subject| subject.name() == name);
     index.and_then(|index| COLOURS.get(index)).copied().unwrap_or(COLOURS[7])
 }
 

@@ -1,6 +1,6 @@
-//! A table of text. Every field is made harmless here, on its way out.
+//! Lays out a table for a terminal or in Markdown, and escapes every field.
 
-use crate::text::{markdown, one_line};
+use lnk_testkit::one_line;
 
 /// The first row is the heading.
 pub(super) struct Table(Vec<Vec<String>>);
@@ -38,6 +38,18 @@ impl Table {
         lines.insert(1, "|---".repeat(self.0[0].len()) + "|\n");
         lines.concat()
     }
+}
+
+/// One line that Markdown shows as it is: no link, image, tag or table cell can start in it.
+pub(super) fn markdown(text: &str) -> String {
+    let mut escaped = String::new();
+    for c in one_line(text, 2000).chars() {
+        if "\\`*_[]<>|&#~$".contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
 }
 
 /// About three significant digits, or a dash for nothing.

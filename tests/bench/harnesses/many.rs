@@ -56,7 +56,7 @@ fn it_holds_ollamas_port_until_ctrl_c_which_deletes_the_agents() {
     offline(|user| {
         let (bench, harness) = user.hang("many --harness openclaw");
         assert_eq!(TcpListener::bind(OLLAMA).unwrap_err().kind(), ErrorKind::AddrInUse);
-        // Here, the port that it holds. Where the harness is, the stand-in and the proxy.
+        // Here, the port that it holds. Where the harness is, the mock model and the proxy.
         for (process, count) in [("thread-self".to_owned(), 1), (harness.to_string(), 2)] {
             let sockets = fs::read_to_string(format!("/proc/{process}/net/tcp")).unwrap();
             let listening: Vec<_> = sockets.lines().filter(|socket| socket.contains(":0000 0A ")).collect();

@@ -1,4 +1,4 @@
-//! The group `message`, the stand-in's log, and the run's certificates.
+//! The group `message`, the mock model's log, and the run's certificates.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -10,7 +10,7 @@ use super::*;
 use crate::support::{is_running, names_in};
 
 const MESSAGE: &str = "single --group message --subject link-code";
-/// The floor is no MCP server, so this runs the harness with no tool.
+/// The bare client is no MCP server, so this runs the harness with no tool.
 const BARE: &str = "single --group message --subject floor --harness claude-code";
 
 #[track_caller]
@@ -24,7 +24,7 @@ fn check_measured(outcome: &Outcome, harnesses: usize) {
 }
 
 #[test]
-fn the_stand_in_plays_both_providers_and_nothing_else_is_reached() {
+fn the_mock_model_plays_both_providers_and_nothing_else_is_reached() {
     offline_with_link_code(|user| {
         let mut command = user.command(&format!("{MESSAGE} --harness claude-code --harness codex"));
         let outcome = Outcome::of(command.env("ANTHROPIC_API_KEY", KEY));

@@ -2,8 +2,7 @@
 
 use std::process::Command;
 
-use lnk_bench::{EditLoop, McpClient, Project};
-use lnk_testkit::{Watchdog, require_program};
+use lnk_testkit::{EditLoop, McpClient, Project, Watchdog, require_program};
 
 use crate::support::Server;
 

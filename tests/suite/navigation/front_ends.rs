@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use lnk_bench::McpClient;
+use lnk_testkit::McpClient;
 use serde_json::{Value, json};
 
 use super::shop::shop;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use lnk_bench::Language;
+use lnk_testkit::Language;
 use serde_json::{Value, json};
 
 /// Takes off the indentation that all lines share, and the blank lines around them.

@@ -10,8 +10,8 @@ use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 use std::time::Duration;
 
-pub(crate) use lnk_bench::{Language, Server};
 use lnk_code_core::{Options, Position, ServerPool, ServerPoolBuilder, ServerSpec, Target, Workspace};
+pub(crate) use lnk_testkit::{Language, Server};
 use lnk_testkit::{Watchdog, require_program};
 use tempfile::TempDir;
 
@@ -31,7 +31,7 @@ macro_rules! on_servers {
             $(
                 #[test]
                 fn $server() {
-                    super::$test(lnk_bench::Server::named(&stringify!($server).replace('_', "-")).unwrap());
+                    super::$test(lnk_testkit::Server::named(&stringify!($server).replace('_', "-")).unwrap());
                 }
             )+
         }
