@@ -63,12 +63,20 @@ fn every_check_tells_a_solved_task_from_an_untouched_one_and_the_key_goes_only_t
 #[test]
 fn it_stops_while_the_cap_could_still_pay_for_a_usual_reply_but_not_the_longest() {
     with_mock("honest", |user, mock| {
-        // The longest reply costs 16 cents, and the prompt 2 at most.
+        // The longest reply costs 16 cents and the prompt 2 at most, and a tenth more in one region.
         let outcome = spend(user, mock, "0.45");
         assert_eq!((mock.requests().len(), total(&outcome)), (3, 30.0));
         assert!(outcome.stdout.contains("stopped at the cap: $0.15 of --max-spend is left"), "{outcome:#?}");
         assert_eq!(samples(&outcome, "task solved", "link-code"), [0.0; 0]);
         assert_eq!(harnesses(user).len(), 2);
+    });
+}
+
+#[test]
+fn replies_from_one_region_count_a_tenth_more() {
+    with_mock("regional", |user, mock| {
+        let outcome = spend(user, mock, "0.45");
+        assert_eq!((mock.requests().len(), total(&outcome)), (3, 33.0), "{outcome:#?}");
     });
 }
 

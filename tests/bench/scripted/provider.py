@@ -4,7 +4,8 @@
 Usage: provider.py FOLDER MOOD. It prints its port, writes the certificate to trust to FOLDER/mock.pem, and appends
 each request to FOLDER/requests.jsonl. It passes nothing on. Its model solves a task only when it has Link Code.
 
-MOOD is `honest`, `cut` (a stream that stops short) or `refusing` (an error that quotes the key).
+MOOD is `honest`, `regional` (a workspace whose default region is the US), `cut` (a stream that stops short) or
+`refusing` (an error that quotes the key).
 """
 
 import json
@@ -16,7 +17,8 @@ from pathlib import Path
 from typing import Any
 
 FOLDER, MOOD = Path(sys.argv[1]), sys.argv[2]
-USAGE = {"input_tokens": 1000, "cache_read_input_tokens": 20000, "output_tokens": 1}
+REGION = "us" if MOOD == "regional" else "global"
+USAGE = {"input_tokens": 1000, "cache_read_input_tokens": 20000, "output_tokens": 1, "inference_geo": REGION}
 OUTPUT_TOKENS = 9600
 
 

@@ -13,7 +13,7 @@ use super::Usage;
 /// The model that the bench asks for unless it is told another.
 pub(crate) const MODEL: &str = "claude-sonnet-5-6";
 
-/// In cents for a million tokens, as of December 2026.
+/// In cents for a million tokens, as of December 2026. These models have one rate however long the input is.
 const PRICES: &[Price] = &[
     Price { model: "claude-opus-5-6", input: 400, output: 2000, cache_write: 500, cache_read: 20 },
     Price { model: "claude-sonnet-5-6", input: 200, output: 1000, cache_write: 250, cache_read: 10 },
@@ -41,8 +41,8 @@ const FREE_FIELDS: &[&str] = &[
 
 /// Room for the instructions that the provider adds to a request with tools.
 const ADDED_TOKENS: u64 = 4000;
-/// Some models cost more past this many tokens of input, so such a request counts double.
-const LONG_INPUT: u64 = 200_000;
+/// Inference in one region, such as the US, costs a tenth more.
+const REGIONAL_SURCHARGE_DIVISOR: u64 = 10;
 
 /// An amount of money, in whole hundred-millionths of a dollar so that sums are exact.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
@@ -81,8 +81,14 @@ impl Price {
             (usage.cache_read, self.cache_read),
             (usage.output, self.output),
         ];
-        let factor = if usage.all_input() > LONG_INPUT { 2 } else { 1 };
-        parts.iter().map(|(tokens, price)| Dollars(tokens.saturating_mul(factor * price))).fold(Dollars(0), Add::add)
+        let mut cost = Dollars(0);
+        for (tokens, price) in parts {
+            cost = cost + Dollars(price) * tokens;
+        }
+        if usage.is_regional {
+            cost = cost + Dollars(cost.0.div_ceil(REGIONAL_SURCHARGE_DIVISOR));
+        }
+        cost
     }
 }
 
@@ -101,9 +107,14 @@ pub(super) fn quote(body: &[u8]) -> Result<Quote> {
     ensure!(items(&request["context_management"]["edits"]).all(clears), "the price of a compaction is not known");
     ensure!(items(&request["messages"]).all(is_text), "the price of an image or a document is not known");
 
-    // A token is a byte at least, and input is dearest when it is cached for an hour.
+    // A token is a byte at least, and input is dearest when it is cached for an hour. Only the reply shows the region.
     let body = request.to_string();
-    let worst = Usage { cache_write_for_an_hour: body.len() as u64 + ADDED_TOKENS, output, ..Usage::default() };
+    let worst = Usage {
+        cache_write_for_an_hour: body.len() as u64 + ADDED_TOKENS,
+        output,
+        is_regional: true,
+        ..Usage::default()
+    };
     Ok(Quote { price, at_most: price.of(&worst), body })
 }
 
@@ -180,17 +191,32 @@ mod tests {
 
     #[test]
     fn each_kind_of_token_has_its_price() {
-        let usage =
-            Usage { input: 1000, cache_write: 2000, cache_write_for_an_hour: 3000, cache_read: 4000, output: 500 };
+        let usage = Usage {
+            input: 1000,
+            cache_write: 2000,
+            cache_write_for_an_hour: 3000,
+            cache_read: 4000,
+            output: 500,
+            is_regional: false,
+        };
         // In cents: 0.2 + 0.5 + 1.2 + 0.04 + 0.5.
         assert_eq!(Price::named(MODEL).unwrap().of(&usage), "0.0244".parse().unwrap());
+        let regional = Usage { is_regional: true, ..usage };
+        assert_eq!(Price::named(MODEL).unwrap().of(&regional), "0.02684".parse().unwrap());
     }
 
     #[test]
-    fn the_quote_covers_a_token_for_every_byte_and_the_longest_reply() {
+    fn a_long_input_costs_the_same_for_each_token() {
+        let usage = Usage { input: 500_000, output: 1000, ..Usage::default() };
+        assert_eq!(Price::named(MODEL).unwrap().of(&usage), "1.01".parse().unwrap());
+    }
+
+    #[test]
+    fn the_quote_covers_a_token_for_every_byte_and_the_longest_reply_in_any_region() {
         for bytes in [10, 300_000] {
             let quote = quote_with("system", "x".repeat(bytes).into()).unwrap();
-            let worst = Usage { cache_write_for_an_hour: bytes as u64, output: 1000, ..Usage::default() };
+            let worst =
+                Usage { cache_write_for_an_hour: bytes as u64, output: 1000, is_regional: true, ..Usage::default() };
             assert!(quote.at_most > quote.price.of(&worst));
         }
         assert_eq!(quote_with("max_tokens", u64::MAX.into()).unwrap().at_most, Dollars(u64::MAX));

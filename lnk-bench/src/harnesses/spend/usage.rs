@@ -9,6 +9,9 @@ pub(crate) struct Usage {
     pub(crate) cache_write_for_an_hour: u64,
     pub(crate) cache_read: u64,
     pub(crate) output: u64,
+    /// Whether the model ran in one region, which costs more. A workspace can make that its default, so a request
+    /// does not show it. A sum of usages leaves it false.
+    pub(crate) is_regional: bool,
 }
 
 impl Usage {
@@ -41,13 +44,13 @@ impl Usage {
             cache_write_for_an_hour,
             cache_read: count(&usage["cache_read_input_tokens"]),
             output: usage["output_tokens"].as_u64()?,
+            is_regional: !matches!(usage["inference_geo"].as_str(), None | Some("" | "global" | "not_available")),
         })
     }
 
     pub(crate) fn all_input(&self) -> u64 {
-        [self.cache_write, self.cache_write_for_an_hour, self.cache_read]
-            .into_iter()
-            .fold(self.input, u64::saturating_add)
+        let written = self.cache_write.saturating_add(self.cache_write_for_an_hour);
+        self.input.saturating_add(written).saturating_add(self.cache_read)
     }
 
     pub(super) fn add(&mut self, other: &Usage) {
@@ -79,8 +82,24 @@ data: {"type":"message_stop"}
 
     #[test]
     fn a_stream_counts_by_its_last_totals() {
-        let usage = Usage { input: 3, cache_write: 30, cache_write_for_an_hour: 20, cache_read: 700, output: 40 };
+        let usage = Usage {
+            input: 3,
+            cache_write: 30,
+            cache_write_for_an_hour: 20,
+            cache_read: 700,
+            output: 40,
+            is_regional: false,
+        };
         assert_eq!(Usage::of(STREAM), Some(usage));
+    }
+
+    #[test]
+    fn the_region_is_read_from_the_start_of_a_stream() {
+        for (region, is_regional) in [("us", true), ("eu", true), ("global", false), ("not_available", false)] {
+            let stream =
+                STREAM.replace(r#""input_tokens":3"#, &format!(r#""input_tokens":3,"inference_geo":"{region}""#));
+            assert_eq!(Usage::of(&stream).unwrap().is_regional, is_regional, "{region}");
+        }
     }
 
     #[test]

@@ -36,8 +36,14 @@ const LONGEST_REPLY: &str = "16000";
 
 /// The estimate's guess at a task.
 const USUAL_TURNS: usize = 12;
-const USUAL_TURN: Usage =
-    Usage { input: 0, cache_write: 3000, cache_write_for_an_hour: 0, cache_read: 20_000, output: 400 };
+const USUAL_TURN: Usage = Usage {
+    input: 0,
+    cache_write: 3000,
+    cache_write_for_an_hour: 0,
+    cache_read: 20_000,
+    output: 400,
+    is_regional: false,
+};
 
 /// The user's consent to spend. The group cannot run without it.
 pub(super) struct Spending {
