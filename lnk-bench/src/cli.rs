@@ -66,6 +66,9 @@ struct Single {
     /// how many edits the group loop makes for each server (default: 50, or 15 with --quick)
     #[argh(option)]
     edits: Option<usize>,
+    /// have the group loop edit configuration files too; only Link Code then runs in it
+    #[argh(switch)]
+    config_edits: bool,
     /// the seed of random edits and declarations (default: 1)
     #[argh(option, default = "1")]
     seed: u64,
@@ -238,7 +241,7 @@ fn measure<O>(run: fn(O) -> Result<Finished>, options: O) -> Result<ExitCode> {
 
 impl Single {
     fn options(self) -> Result<single::Options> {
-        let Single { quick, seed, drop_caches, programs, note, .. } = self;
+        let Single { quick, config_edits, seed, drop_caches, programs, note, .. } = self;
         let mut groups = choose("group", &self.group, single::GROUPS.iter(), |group| group.name)?;
         if self.group.is_empty() {
             if self.harness.is_empty() {
@@ -259,6 +262,10 @@ impl Single {
         let edits = self.edits.unwrap_or(if quick { 15 } else { 50 });
         ensure!(edits > 0, "--edits must be 1 or more");
         let names: Vec<_> = groups.iter().map(|group| group.name).collect();
+        ensure!(
+            !config_edits || names.contains(&"loop"),
+            "--config-edits is for the group loop: add --group loop, or leave it out"
+        );
         let uses_harness = |name| with_harness::GROUPS.contains(name);
         ensure!(
             self.harness.is_empty() || names.iter().any(uses_harness),
@@ -284,7 +291,19 @@ impl Single {
             model,
         };
         let with_harness = request.into_options()?;
-        Ok(single::Options { groups, servers, subjects, quick, edits, seed, drop_caches, programs, note, with_harness })
+        Ok(single::Options {
+            groups,
+            servers,
+            subjects,
+            quick,
+            edits,
+            config_edits,
+            seed,
+            drop_caches,
+            programs,
+            note,
+            with_harness,
+        })
     }
 }
 

@@ -19,6 +19,7 @@ use crate::text::one_line;
 pub struct EditLoop {
     seed: u64,
     edits: usize,
+    edits_configuration: bool,
 }
 
 /// A question about the errors on disk now.
@@ -65,7 +66,13 @@ impl<'a> Question<'a> {
 impl EditLoop {
     /// A run of `edits` steps.
     pub fn new(seed: u64, edits: usize) -> EditLoop {
-        EditLoop { seed, edits }
+        EditLoop { seed, edits, edits_configuration: false }
+    }
+
+    /// Also edits the project's configuration files, in ways that add or remove errors in unchanged source files.
+    #[must_use]
+    pub fn with_configuration_edits(self) -> EditLoop {
+        EditLoop { edits_configuration: true, ..self }
     }
 
     /// Edits `project` and calls `ask` after each step: three times in four about the whole project.
@@ -73,6 +80,7 @@ impl EditLoop {
     /// The first question follows the first edit, so a cold start is checked too. An error from `ask` ends the run.
     pub fn run(self, project: &mut Project, mut ask: impl FnMut(Question) -> Result<Findings>) -> Result<Tally> {
         let mut stepper = Stepper::new(self.seed);
+        stepper.edits_configuration = self.edits_configuration;
         for _ in 0..self.edits {
             stepper.step(project, &mut ask)?;
         }
@@ -85,6 +93,8 @@ pub struct Stepper {
     seed: u64,
     rng: Rng,
     steps: usize,
+    /// See [`EditLoop::with_configuration_edits`]. It is false at first.
+    pub edits_configuration: bool,
     /// The answers so far.
     pub tally: Tally,
 }
@@ -92,14 +102,14 @@ pub struct Stepper {
 impl Stepper {
     /// A loop that has made no edit yet.
     pub fn new(seed: u64) -> Stepper {
-        Stepper { seed, rng: Rng::with_seed(seed), steps: 0, tally: Tally::default() }
+        Stepper { seed, rng: Rng::with_seed(seed), steps: 0, edits_configuration: false, tally: Tally::default() }
     }
 
     /// Makes the next edit, asks one question, and counts the answer.
     pub fn step(&mut self, project: &mut Project, ask: impl FnOnce(Question) -> Result<Findings>) -> Result<()> {
-        let Stepper { seed, rng, steps, tally } = self;
+        let Stepper { seed, rng, steps, edits_configuration, tally } = self;
         *steps += 1;
-        let edits = project.random_edits(rng);
+        let edits = project.random_edits(rng, *edits_configuration);
         let saving = if rng.u8(..4) == 0 { Saving::ByRename } else { Saving::InPlace };
         let changes = project.edit(&edits, saving)?;
         let sources = project.sources();
@@ -163,7 +173,7 @@ impl fmt::Display for Mismatch {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::project::Language;
+    use crate::project::{Edit, Language};
 
     fn run(language: Language, seed: u64, ask: impl FnMut(Question) -> Result<Findings>) -> Tally {
         let folder = tempfile::tempdir().unwrap();
@@ -196,6 +206,32 @@ mod tests {
         assert_eq!(first, steps(3));
         for kind in ["Break(", "BreakBorrow", "Fix(", "FixAll", "ChangeSignature", "Created", "Deleted", "ByRename"] {
             assert!(first.contains(kind), "no step has {kind}");
+        }
+    }
+
+    #[test]
+    fn an_edit_of_configuration_files_alone_changes_the_errors() {
+        for server in crate::Server::ALL {
+            let folder = tempfile::tempdir().unwrap();
+            let mut project = Project::generate(folder.path(), server.language(), 6).unwrap();
+            project.edit(&[Edit::AddLaxCode(2)], Saving::InPlace).unwrap();
+            for errors in [1, 0] {
+                let changes = project.edit(&[Edit::ToggleStrict], Saving::InPlace).unwrap();
+                assert!(!changes.is_empty() && changes.iter().all(|change| !server.language().is_source(&change.path)));
+                assert_eq!(project.errors(None).len(), errors);
+            }
+        }
+    }
+
+    #[test]
+    fn configuration_is_edited_only_on_request() {
+        for (edits, is_edited) in
+            [(EditLoop::new(1, 40), false), (EditLoop::new(1, 40).with_configuration_edits(), true)]
+        {
+            let folder = tempfile::tempdir().unwrap();
+            let mut project = Project::generate(folder.path(), Language::Go, 6).unwrap();
+            let tally = edits.run(&mut project, |_| Ok(Findings::default())).unwrap();
+            assert_eq!(format!("{tally:?}").contains("[ToggleStrict]"), is_edited);
         }
     }
 

@@ -88,7 +88,7 @@ pub(crate) struct Cell {
 }
 
 /// Something that a group measures.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Metric {
     pub(crate) group: &'static str,
     pub(crate) name: &'static str,

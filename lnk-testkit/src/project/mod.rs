@@ -1,5 +1,6 @@
 //! Generated projects whose errors are known by construction.
 
+mod configuration;
 mod language;
 mod model;
 mod render;
@@ -136,11 +137,15 @@ impl Project {
     }
 
     /// Picks one edit, or sometimes several, that together change something.
-    pub(crate) fn random_edits(&self, rng: &mut Rng) -> Vec<Edit> {
+    pub(crate) fn random_edits(&self, rng: &mut Rng, edits_configuration: bool) -> Vec<Edit> {
         let count = if rng.u8(..5) == 0 { rng.usize(2..=4) } else { 1 };
         let (mut model, mut edits) = (self.model.clone(), Vec::new());
         while edits.len() < count || model == self.model {
-            let edit = model.random_edit(self.language, rng);
+            let edit = if edits_configuration && rng.u8(..6) == 0 {
+                model.random_configuration_edit(rng)
+            } else {
+                model.random_edit(self.language, rng)
+            };
             model.apply(edit);
             edits.push(edit);
         }

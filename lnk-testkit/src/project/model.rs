@@ -14,6 +14,8 @@ pub const HUB: usize = 0;
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Model {
     pub(super) modules: BTreeMap<usize, Module>,
+    /// Whether the configuration makes lax code an error. `None` until the first edit that needs the setting.
+    pub(super) is_strict: Option<bool>,
     /// Modules are numbered below this, so a deleted one soon comes back.
     ceiling: usize,
 }
@@ -25,6 +27,8 @@ pub(super) struct Module {
     pub(super) calls: Vec<Call>,
     pub(super) type_error: bool,
     pub(super) borrow_error: bool,
+    /// Whether it has code that is an error only under the strict configuration.
+    pub(super) is_lax: bool,
     /// Comment lines at the top. They move every error below them.
     pub(super) padding: usize,
 }
@@ -65,6 +69,10 @@ pub enum Edit {
     Delete(usize),
     /// Deletes a module and every call to it.
     DeleteWithCalls(usize),
+    /// Adds code that is an error only under the strict configuration.
+    AddLaxCode(usize),
+    /// Changes only configuration files, between the strict setting and the lax one.
+    ToggleStrict,
 }
 
 impl Model {
@@ -75,7 +83,7 @@ impl Model {
             let callees = hub.chain(Some(id / 2).filter(|&parent| parent != HUB));
             Module { calls: callees.map(|callee| Call { callee, wide: false }).collect(), ..Module::default() }
         };
-        Model { modules: (0..modules).map(|id| (id, module(id))).collect(), ceiling: modules + 2 }
+        Model { modules: (0..modules).map(|id| (id, module(id))).collect(), is_strict: None, ceiling: modules + 2 }
     }
 
     pub(super) fn is_dangling(&self, call: Call) -> bool {
@@ -86,6 +94,10 @@ impl Model {
         self.modules.get(&call.callee).is_some_and(|callee| callee.wide != call.wide)
     }
 
+    pub(super) fn breaks_strict_rule(&self, module: &Module) -> bool {
+        module.is_lax && self.is_strict == Some(true)
+    }
+
     pub(super) fn apply(&mut self, edit: Edit) {
         match edit {
             Edit::Break(id) => self.change(id, |module| module.type_error = true),
@@ -93,7 +105,15 @@ impl Model {
             Edit::MoveLines(id) => self.change(id, |module| module.padding = (module.padding + 1) % 5),
             Edit::ChangeSignature(id) => self.change(id, |module| module.wide = !module.wide),
             Edit::Fix(id) => self.fix(id),
+            Edit::AddLaxCode(id) => {
+                self.is_strict.get_or_insert(false);
+                self.change(id, |module| module.is_lax = true);
+            }
+            Edit::ToggleStrict => self.is_strict = Some(self.is_strict != Some(true)),
             Edit::FixAll => {
+                if self.is_strict == Some(true) {
+                    self.is_strict = Some(false);
+                }
                 for id in self.ids() {
                     self.fix(id);
                 }
@@ -146,6 +166,15 @@ impl Model {
         edit.unwrap_or(Edit::MoveLines(any))
     }
 
+    /// Picks an edit of the configuration, or first one that gives the configuration something to decide.
+    pub(super) fn random_configuration_edit(&self, rng: &mut Rng) -> Edit {
+        if self.modules.values().any(|module| module.is_lax) && rng.u8(..4) != 0 {
+            Edit::ToggleStrict
+        } else {
+            Edit::AddLaxCode(rng.choice(self.ids()).unwrap_or(HUB))
+        }
+    }
+
     fn ids(&self) -> Vec<usize> {
         self.modules.keys().copied().collect()
     }
@@ -153,7 +182,7 @@ impl Model {
     fn is_broken(&self, id: usize) -> bool {
         self.modules.get(&id).is_some_and(|module| {
             let has_bad_call = module.calls.iter().any(|&call| self.is_dangling(call) || self.is_mismatched(call));
-            module.type_error || module.borrow_error || has_bad_call
+            module.type_error || module.borrow_error || has_bad_call || self.breaks_strict_rule(module)
         })
     }
 
@@ -164,7 +193,13 @@ impl Model {
     fn fix(&mut self, id: usize) {
         let calls = self.modules.get(&id).into_iter().flat_map(|module| &module.calls);
         let calls = calls.filter_map(|call| self.right_call(call.callee)).collect();
-        self.change(id, |module| *module = Module { calls, type_error: false, borrow_error: false, ..*module });
+        let is_strict = self.is_strict == Some(true);
+        self.change(id, |module| {
+            module.calls = calls;
+            module.type_error = false;
+            module.borrow_error = false;
+            module.is_lax &= !is_strict;
+        });
     }
 
     fn change(&mut self, id: usize, change: impl FnOnce(&mut Module)) {

@@ -11,16 +11,24 @@ use crate::results::Metric;
 use crate::subjects::{self, BARE_CLIENT, LINK_CODE, QUIET_RULE};
 
 pub(crate) const RANDOM_EDITS: Metric = Metric::new("loop", "random edit to answer", "ms");
+/// A metric of its own, since a server that reloads its configuration takes far longer.
+const WITH_CONFIG_EDITS: Metric = Metric::new("loop", "random edit to answer, with configuration edits", "ms");
 
 pub(super) fn measure(bench: &mut Bench) -> Result<()> {
     let edits = bench.options.edits;
     // The quiet rule takes seconds for each edit, so it plays only if it was chosen by name.
     let is_chosen = !bench.options.quick && bench.options.subjects.len() < subjects::ALL.len();
-    let subjects = [LINK_CODE, BARE_CLIENT, QUIET_RULE];
-    let subjects = &subjects[..if is_chosen { 3 } else { 2 }];
+    let (metric, subjects): (_, &[&str]) = if bench.options.config_edits {
+        // The bare client never restarts its server, which a new configuration may need.
+        (WITH_CONFIG_EDITS, &[LINK_CODE])
+    } else if is_chosen {
+        (RANDOM_EDITS, &[LINK_CODE, BARE_CLIENT, QUIET_RULE])
+    } else {
+        (RANDOM_EDITS, &[LINK_CODE, BARE_CLIENT])
+    };
     for server in bench.servers() {
         bench.run.announce(&format!("loop: {}, {edits} edits", server.name()))?;
-        run_in_lockstep(bench, (RANDOM_EDITS, server.name()), server, subjects, 6, Budget::new(edits, edits, 0))?;
+        run_in_lockstep(bench, (metric, server.name()), server, subjects, 6, Budget::new(edits, edits, 0))?;
     }
     Ok(())
 }
@@ -36,9 +44,12 @@ pub(super) fn run_in_lockstep(
 ) -> Result<()> {
     let shape = Shape { modules, hub_calls: 1 };
     let setups = bench.setups(metric, server, shape, |subject| subjects.contains(&subject.name()))?;
-    let seed = bench.options.seed;
-    let mut players: Vec<_> =
-        bench.trials(metric, case, setups)?.into_iter().map(|trial| (trial, Stepper::new(seed))).collect();
+    let mut players = Vec::new();
+    for trial in bench.trials(metric, case, setups)? {
+        let mut stepper = Stepper::new(bench.options.seed);
+        stepper.edits_configuration = metric == WITH_CONFIG_EDITS;
+        players.push((trial, stepper));
+    }
     let start = Instant::now();
     for step in (0..).take_while(|&step| budget.allows(step, start.elapsed())) {
         bench.run.tick(&format!("edit {}", step + 1))?;

@@ -57,6 +57,8 @@ pub(crate) struct Options {
     /// Few samples, and nothing that needs an install.
     pub(crate) quick: bool,
     pub(crate) edits: usize,
+    /// Whether the group `loop` edits configuration files too.
+    pub(crate) config_edits: bool,
     pub(crate) seed: u64,
     pub(crate) drop_caches: bool,
     pub(crate) programs: Option<PathBuf>,
