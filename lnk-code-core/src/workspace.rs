@@ -1,131 +1,93 @@
-//! The front door: one method for each question.
+//! The front door: one method for each request.
 
 use std::fmt;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use crate::answer::Answer;
-use crate::error::{Error, ErrorKind, Result};
-use crate::files::{Folder, Layout, Project, Survey, Tree};
-use crate::findings::{Diagnostics, Fix, Hover, Page, Patch, Place, ServerStatus, Symbol};
-use crate::language::{extension, known_language};
-use crate::pool::ServerPool;
-use crate::query::{self, Mentions, RecentSources};
-use crate::question::{Options, Scope, Target};
-use crate::sync::lock;
-use crate::text::inline;
+use crate::analysis::AnalysisHost;
+use crate::api::{Answer, Diagnostics, Fix, Hover, Options, Page, Patch, Place, Scope, ServerStatus, Symbol, Target};
+use crate::base::error::Result;
+use crate::features;
 
-/// A files folder, with any number of projects in any number of languages.
+/// A folder with any number of projects in any number of languages.
 ///
 /// Every answer describes the files as they were on disk when the call arrived, or later. Calls block, and may be made
 /// from many threads at once. Nothing is ever written to the folder.
 #[derive(Clone)]
 pub struct Workspace {
-    pub(crate) pool: ServerPool,
-    pub(crate) folder: Folder,
-    pub(crate) tree: Arc<Mutex<Tree>>,
-    layout: Arc<Mutex<Layout>>,
-    pub(crate) mentions: Arc<Mentions>,
-    pub(crate) sources: Arc<RecentSources>,
+    host: Arc<AnalysisHost>,
 }
 
 impl Workspace {
-    /// Opens a folder with the built-in languages, in the built-in sandbox. [`ServerPool::builder`] offers the rest.
-    pub fn open(folder: impl AsRef<Path>) -> Result<Workspace> {
-        crate::Sandbox::check_folder(&folder)?;
-        ServerPool::builder().build()?.workspace(folder)
+    pub(crate) fn new(host: AnalysisHost) -> Workspace {
+        Workspace { host: Arc::new(host) }
     }
 
-    pub(crate) fn new(pool: ServerPool, folder: Folder, tree: Arc<Mutex<Tree>>) -> Workspace {
-        let layout = Arc::new(Mutex::new(Layout::new(pool.specs().clone())));
-        Workspace { pool, folder, tree, layout, mentions: Arc::default(), sources: Arc::default() }
-    }
-
-    /// The files folder, with links resolved.
+    /// The workspace root, with links resolved.
     pub fn folder(&self) -> &Path {
-        self.folder.root()
+        self.host.vfs.root().path()
     }
 
     /// The problems in a file, or in every project under a folder, files that were never opened included.
     pub fn diagnostics(&self, scope: &Scope, options: &Options) -> Result<Answer<Diagnostics>> {
-        query::diagnostics::answer(self, scope, options)
+        features::diagnostics::diagnostics(&self.host, scope, options)
     }
 
     /// Where the target is defined. A name that several symbols have gives them all.
     pub fn definition(&self, target: &Target, options: &Options) -> Result<Answer<Page<Place>>> {
-        query::run(self, options, "definition", |inquiry| query::definition::ask(inquiry, target))
+        self.host.run(options, "definition", |cx| features::definition::definition(cx, target))
     }
 
     /// Where the target is used, its declaration included.
     pub fn references(&self, target: &Target, options: &Options) -> Result<Answer<Page<Place>>> {
-        query::run(self, options, "references", |inquiry| query::references::ask(inquiry, target))
+        self.host.run(options, "references", |cx| features::references::references(cx, target))
     }
 
     /// What implements the target, which is an interface, a trait or one of their methods.
     pub fn implementations(&self, target: &Target, options: &Options) -> Result<Answer<Page<Place>>> {
-        query::run(self, options, "implementations", |inquiry| query::implementations::ask(inquiry, target))
+        self.host.run(options, "implementations", |cx| features::implementations::implementations(cx, target))
     }
 
     /// Where the target is called, and where its callers are, down to [`Options::depth`].
     pub fn callers(&self, target: &Target, options: &Options) -> Result<Answer<Page<Place>>> {
-        query::run(self, options, "callers", |inquiry| query::callers::ask(inquiry, target))
+        self.host.run(options, "callers", |cx| features::callers::callers(cx, target))
     }
 
     /// The declarations in a scope whose names hold `query`, whatever its case, the closest matches first.
     pub fn symbols(&self, query: &str, scope: &Scope, options: &Options) -> Result<Answer<Page<Symbol>>> {
-        query::run(self, options, "symbols", |inquiry| query::symbols::search(inquiry, query, scope))
+        self.host.run(options, "symbols", |cx| features::symbols::search(cx, query, scope))
     }
 
     /// All that one file declares, in its order, without locals.
     pub fn outline(&self, file: impl AsRef<Path>, options: &Options) -> Result<Answer<Page<Symbol>>> {
-        query::run(self, options, "outline", |inquiry| query::symbols::outline(inquiry, file.as_ref()))
+        self.host.run(options, "outline", |cx| features::symbols::outline(cx, file.as_ref()))
     }
 
     /// The target's signature and docs.
     pub fn hover(&self, target: &Target, options: &Options) -> Result<Answer<Hover>> {
-        query::run(self, options, "hover", |inquiry| query::hover::ask(inquiry, target))
+        self.host.run(options, "hover", |cx| features::hover::hover(cx, target))
     }
 
     /// The change that would give the target a new name. Nothing is written.
     pub fn rename(&self, target: &Target, new_name: &str, options: &Options) -> Result<Answer<Patch>> {
-        query::run(self, options, "rename", |inquiry| query::rename::ask(inquiry, target, new_name))
+        self.host.run(options, "rename", |cx| features::rename::rename(cx, target, new_name))
     }
 
     /// The server's quick fixes for the problems on a line, from 1. Nothing is written.
     pub fn fixes(&self, file: impl AsRef<Path>, line: u32, options: &Options) -> Result<Answer<Page<Fix>>> {
-        query::run(self, options, "fixes", |inquiry| query::fixes::ask(inquiry, file.as_ref(), line))
+        self.host.run(options, "fixes", |cx| features::fixes::fixes(cx, file.as_ref(), line))
     }
 
     /// Starts the server of each project in the folder, has it check one file, and says how that went.
     ///
     /// The gaps are about files that no server serves. What a server itself lacks is among its problems.
     pub fn servers(&self, options: &Options) -> Result<Answer<Vec<ServerStatus>>> {
-        query::servers::answer(self, options)
-    }
-
-    pub(crate) fn survey(&self, scope: &Path) -> Arc<Survey> {
-        let tree = lock(&self.tree);
-        lock(&self.layout).survey(&tree, scope)
-    }
-
-    pub(crate) fn project_of(&self, file: &Path) -> Result<Project> {
-        let tree = lock(&self.tree);
-        lock(&self.layout).project_of(&tree, file).ok_or_else(|| {
-            let served = self.pool.specs().iter().flat_map(|spec| &spec.extensions);
-            let served = served.map(|extension| format!(".{extension}")).collect::<Vec<_>>().join(" ");
-            let kind = match (known_language(file), extension(file)) {
-                (Some(language), _) => language.to_owned(),
-                (None, "") => "files with no extension".to_owned(),
-                (None, extension) => format!(".{} files", inline(extension)),
-            };
-            let message = format!("no language server for {kind}: configure one, or ask about one of these: {served}");
-            Error::new(ErrorKind::NoServer, message)
-        })
+        self.host.run(options, "servers", features::status::servers)
     }
 }
 
 impl fmt::Debug for Workspace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Workspace").field(&self.folder.root()).finish()
+        f.debug_tuple("Workspace").field(&self.folder()).finish()
     }
 }

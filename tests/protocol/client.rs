@@ -171,7 +171,7 @@ impl Reply {
         if !self.is_error {
             assert_eq!(self.is_complete(), self.data["gaps"].as_array().unwrap().is_empty(), "{self:?}");
         }
-        assert!(self.is_complete() || !self.unfenced().contains("No problems found"), "{self:?}");
+        assert!(self.is_complete() || !self.unfenced().contains("No problems"), "{self:?}");
         assert!(self.is_complete() || self.data["confirmed"] != true, "{self:?}");
         let may_drive_a_terminal = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
         assert!(self.data["diff"].is_string() || !self.text.contains(may_drive_a_terminal), "{self:?}");

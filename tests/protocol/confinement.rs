@@ -1,4 +1,4 @@
-//! Nothing outside the files folder is read or quoted, and text from inside it stays text.
+//! Nothing outside the workspace root is read or quoted, and text from inside it stays text.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -50,9 +50,9 @@ fn a_path_counts_by_where_it_ends_up() {
     }
     // Whether a file exists out there is not told either.
     for path in ["../secret/a.fk", "../secret/none.fk", "out/a.fk", "out", "out.fk", "..", &absolute("secret/a.fk")] {
-        tool.diagnostics(path).assert_refused(&["outside the files folder"]);
+        tool.diagnostics(path).assert_refused(&["outside the workspace root"]);
         let definition = tool.call("definition", json!({"file_path": path, "line": 1, "character": 5}));
-        definition.assert_refused(&["outside the files folder"]);
+        definition.assert_refused(&["outside the workspace root"]);
     }
     assert_keeps_the_secret(&tool.diagnostics("."));
     assert_no_fake_was_told_the_secret(&scene);
@@ -85,7 +85,7 @@ fn a_link_swapped_in_during_a_call_never_leads_outside() {
                 for reply in [tool.diagnostics("src/a.fk"), tool.call("references", place), tool.diagnostics(".")] {
                     assert_keeps_the_secret(&reply);
                     quoted += usize::from(reply.text.contains("inside"));
-                    refused += usize::from(reply.text.contains("outside the files folder"));
+                    refused += usize::from(reply.text.contains("outside the workspace root"));
                 }
                 quoted >= 20 && refused >= 20
             });
@@ -148,7 +148,7 @@ fn an_edit_that_reaches_outside_is_refused_whole() {
         let edit = json!({"changes": {scene.uri("a.fk"): edits, scene.uri(target): edits}});
         let scene = scene.scripted(json!({"replies": {"textDocument/rename": edit}}));
         let reply = scene.serve().call("rename", json!({"symbol": "f", "new_name": "g"}));
-        reply.assert_refused(&["outside the files folder"]);
+        reply.assert_refused(&["outside the workspace root"]);
         assert_keeps_the_secret(&reply);
     }
 }

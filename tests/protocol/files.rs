@@ -136,7 +136,7 @@ fn a_file_that_is_not_utf8_is_named_and_does_no_harm() {
 }
 
 fn a_language_with_no_server_gets_a_reason_and_a_remedy() {
-    let scene = Scene::new(&[("a.fk", ""), ("b.py", ""), ("notes.xyz", "")]);
+    let scene = Scene::new(&[("a.fk", ""), ("b.py", ""), ("pyproject.toml", ""), ("fake.toml", ""), ("notes.xyz", "")]);
     let mut tool = scene.serve();
     tool.diagnostics("b.py").assert_refused(&["no language server for python", "configure one", ".fk"]);
     tool.diagnostics("notes.xyz").assert_refused(&["no language server for .xyz files"]);

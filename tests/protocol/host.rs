@@ -115,7 +115,8 @@ fn diagnostics_have_their_text_and_their_data() {
             {"path": "b\".fk", "line": 2, "column": 3, "severity": "error", "message": "two\nlines", "source": "fake", "code": "7"},
             {"path": "a.fk", "line": 1, "column": 1, "severity": "warning", "message": "mild", "source": "fake", "code": "7"},
         ],
-        "total": 2, "complete": true, "confirmed": false, "gaps": [],
+        "total": 2, "complete": true, "confirmed": false, "gaps": [], "gap_details": [],
+        "checked": [{"tool": std::env::current_exe().unwrap().file_name().unwrap().to_str(), "root": ".", "files": 3}],
     });
     assert_eq!(all.data, expected);
 
@@ -127,7 +128,7 @@ fn diagnostics_have_their_text_and_their_data() {
     assert_says(attribute(of_one, "note"), &["instructions"]);
     assert_says(&tool.diagnostics("clean.fk").unfenced(), &["No problems found in clean.fk."]);
     scene.shell("rm a.fk b*");
-    assert_says(&tool.call("diagnostics", json!({})).unfenced(), &["No problems found."]);
+    assert_says(&tool.call("diagnostics", json!({})).unfenced(), &["No problems in 1 fake file."]);
 }
 
 fn hints_are_hidden_unless_asked_for() {

@@ -15,7 +15,7 @@ use crate::scene::{
 };
 
 cases![
-    fifty_projects_share_eight_servers,
+    fifty_projects_share_the_servers_that_the_descriptors_allow,
     twenty_first_calls_at_once_start_one_server,
     each_project_has_a_server_in_its_root,
     nothing_outlives_the_tool,
@@ -31,6 +31,8 @@ cases![
     a_server_that_hangs_on_a_change_is_not_believed_about_other_files,
     a_server_that_never_replies_is_replaced,
     a_server_that_stops_reading_is_replaced,
+    a_short_deadline_does_not_stop_the_server_of_a_patient_call,
+    a_monorepo_of_small_projects_stays_warm,
     a_slow_language_does_not_delay_another_even_with_many_projects,
     a_cancelled_call_frees_its_server_and_its_request,
     a_panic_in_one_call_leaves_the_workspace_whole,
@@ -50,7 +52,7 @@ fn references(workspace: &Workspace, options: &Options) -> lnk_code_core::Result
     Ok(answer.complete().map(|page| page.total).map_err(|gaps| gaps[0].to_string()))
 }
 
-fn fifty_projects_share_eight_servers() {
+fn fifty_projects_share_the_servers_that_the_descriptors_allow() {
     let scene = projects(50);
     // Far fewer descriptors than fifty servers would need.
     let mut tool = scene.serve_within("-n 80");
@@ -196,49 +198,75 @@ fn a_server_that_keeps_crashing_backs_off_until_a_file_changes() {
     assert_eq!(check(&workspace, "a.fk", PATIENCE), "a.fk:1:1: mended");
 }
 
-/// Asks until the fake is found to hang: a call that was over before the fake went silent cannot know that yet.
-fn outlast_a_hang(mut ask: impl FnMut() -> String) {
-    until("the hung server's end", || {
-        let answer = ask();
-        assert_says(&answer, &["deadline"]);
-        answer.contains("did not answer within the deadline and was stopped")
-    });
+/// The call that meets the hang ends at its deadline, and the first fake is then stopped.
+fn outlast_a_hang(scene: &Scene, ask: impl FnOnce() -> String) {
+    let first = Pid::from_raw(scene.journals()[0][0]["pid"].as_i64().unwrap() as i32);
+    assert_says(&ask(), &["deadline"]);
+    until("the hung server's end", || kill(first, None).is_err());
+}
+
+/// A workspace whose first fake runs, in a pool that expects short calls.
+fn warm_and_impatient(scene: &Scene) -> Workspace {
+    let workspace = scene.workspace(scene.pool().usual_deadline(SHORT));
+    assert_eq!(check(&workspace, "a.fk", PATIENCE), "");
+    workspace
 }
 
 fn a_server_that_hangs_on_a_document_is_not_clean_and_is_replaced() {
-    let scene = Scene::new(&[("a.fk", "HANG\nERROR unseen"), ("b.fk", "ERROR here")]);
-    let workspace = scene.workspace(scene.pool());
-    outlast_a_hang(|| check(&workspace, "a.fk", PAST_THE_QUIET_RULE));
-    assert_eq!(scene.running_fakes(), 0);
+    let scene = Scene::new(&[("a.fk", ""), ("b.fk", "ERROR here"), ("c.fk", "HANG\nERROR unseen")]);
+    let workspace = warm_and_impatient(&scene);
+    outlast_a_hang(&scene, || check(&workspace, "c.fk", PAST_THE_QUIET_RULE));
     assert_eq!(check(&workspace, "b.fk", PATIENCE), "b.fk:1:1: here");
 }
 
 fn a_server_that_hangs_on_a_change_is_not_believed_about_other_files() {
     let scene = Scene::new(&[("a.fk", "use f"), ("b.fk", "def f")]);
-    let workspace = scene.workspace(scene.pool());
+    let workspace = warm_and_impatient(&scene);
     assert_eq!(check(&workspace, ".", PATIENCE), "");
     scene.write("b.fk", "HANG");
-    outlast_a_hang(|| check(&workspace, "a.fk", PAST_THE_QUIET_RULE));
+    outlast_a_hang(&scene, || check(&workspace, "a.fk", PAST_THE_QUIET_RULE));
     assert_eq!(check(&workspace, "a.fk", PATIENCE), "a.fk:1:5: f is not declared");
 }
 
 fn a_server_that_never_replies_is_replaced() {
     let scene = Scene::new(&[("a.fk", "def f")]).scripted(json!({"ignores": ["textDocument/references"]}));
-    let workspace = scene.workspace(scene.pool());
-    assert_eq!(check(&workspace, "a.fk", PATIENCE), "");
-    outlast_a_hang(|| references(&workspace, &Options::default().deadline(SHORT)).unwrap().unwrap_err());
+    let workspace = warm_and_impatient(&scene);
+    outlast_a_hang(&scene, || references(&workspace, &Options::default().deadline(SHORT)).unwrap().unwrap_err());
     assert_eq!((&*check(&workspace, "a.fk", PATIENCE), scene.starts()), ("", 2));
 }
 
 fn a_server_that_stops_reading_is_replaced() {
     let scene = Scene::new(&[("a.fk", ""), ("large.fk", "")]);
-    let workspace = scene.workspace(scene.pool());
+    let workspace = warm_and_impatient(&scene);
     assert_eq!(check(&workspace, ".", PATIENCE), "");
     scene.write("a.fk", "HANG");
     // Far more than a pipe holds.
     scene.write("large.fk", format!("ERROR here{}", "\n".repeat(500_000)));
-    outlast_a_hang(|| check(&workspace, "large.fk", SHORT));
+    outlast_a_hang(&scene, || check(&workspace, "large.fk", SHORT));
     assert_eq!(check(&workspace, "large.fk", PATIENCE), "large.fk:1:1: here");
+}
+
+fn a_short_deadline_does_not_stop_the_server_of_a_patient_call() {
+    let scene = Scene::new(&[("a.fk", "ERROR here")]).scripted(json!({"starts_at": "go"}));
+    let workspace = scene.workspace(scene.pool().usual_deadline(Duration::ZERO));
+    thread::scope(|scope| {
+        let patient = scope.spawn(|| check(&workspace, "a.fk", PATIENCE));
+        scene.await_message("initialize");
+        assert_says(&check(&workspace, "a.fk", SHORT), &["deadline"]);
+        scene.open_gate("go");
+        assert_eq!(patient.join().unwrap(), "a.fk:1:1: here");
+    });
+    assert_eq!(scene.starts(), 1);
+}
+
+fn a_monorepo_of_small_projects_stays_warm() {
+    let scene = projects(12);
+    let mut tool = scene.serve();
+    for _ in 0..3 {
+        let reply = tool.diagnostics(".");
+        assert!(reply.is_complete() && reply.data["total"] == 12, "{}", reply.text);
+        assert_eq!(scene.starts(), 12);
+    }
 }
 
 fn a_slow_language_does_not_delay_another_even_with_many_projects() {

@@ -112,7 +112,7 @@ fn past_the_diagnostics_of_a_file_the_least_severe_go_and_a_gap_says_so() {
     let scene = Scene::new(&[]);
     scene.send_on("a.fk", scene.publish("a.fk", problems(20_004, 2).chain(problems(1, 1)).collect()));
     let reply = capped(&scene).diagnostics("a.fk");
-    reply.assert_gap(&["a.fk has 5 more problems than the 20000"]);
+    reply.assert_gap(&["a.fk", "has 5 more problems than the 20000"]);
     assert_eq!(reply.data["diagnostics"][0]["severity"], "error");
 }
 

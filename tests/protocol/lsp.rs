@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::client::Tool;
 use crate::fake::{frame, framed, notification, range};
-use crate::scene::{BINARY, NO_SANDBOX, PATIENCE, Scene, assert_says, bubblewrap, lack_of_bubblewrap};
+use crate::scene::{BINARY, NO_SANDBOX, PATIENCE, Scene, assert_says, bubblewrap, lack_of_bubblewrap, until};
 
 cases![
     #[ignore]
@@ -188,12 +188,19 @@ fn a_server_that_counts_columns_its_own_way_is_refused() {
 }
 
 fn a_cancelled_request_is_sent_again_unless_the_server_says_not_to() {
-    for (is_wanted, requests) in [(true, 101), (false, 1)] {
+    let cancelling = |is_wanted: bool| {
         let error = json!({"code": -32802, "data": {"retriggerRequest": is_wanted}});
-        let scene = Scene::new(&[("a.fk", "def f")]).scripted(json!({"refuses": {"textDocument/references": error}}));
-        scene.serve().call("references", at_first_name()).assert_refused(&["refused textDocument/references"]);
-        assert_eq!(scene.received("textDocument/references").len(), requests);
-    }
+        Scene::new(&[("a.fk", "def f")]).scripted(json!({"refuses": {"textDocument/references": error}}))
+    };
+    let scene = cancelling(false);
+    scene.serve().call("references", at_first_name()).assert_refused(&["refused textDocument/references"]);
+    assert_eq!(scene.received("textDocument/references").len(), 1);
+
+    let scene = cancelling(true);
+    let mut tool = scene.serve();
+    let call = tool.begin("references", at_first_name());
+    until("many more requests", || scene.received("textDocument/references").len() > 15);
+    assert!(!tool.has_replied(call));
 }
 
 fn a_version_that_was_never_sent_does_not_hide_later_publishes() {

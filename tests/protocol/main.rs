@@ -22,6 +22,7 @@ mod confinement;
 mod fake;
 mod files;
 mod host;
+mod ledger;
 mod lifecycle;
 mod limits;
 mod lsp;
@@ -59,6 +60,7 @@ fn main() -> ExitCode {
         lsp::cases,
         waiting::cases,
         lifecycle::cases,
+        ledger::cases,
         limits::cases,
         files::cases,
         confinement::cases,

@@ -1,4 +1,4 @@
-//! One test's files folder, its fake's stage, and the ways to ask about them.
+//! One test's workspace root, its fake's stage, and the ways to ask about them.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -29,7 +29,7 @@ pub(crate) const NO_SANDBOX: [&str; 1] = ["/usr/bin/env"];
 
 pub(crate) struct Scene {
     _outer: TempDir,
-    /// Holds the other two, and whatever must be outside the files folder.
+    /// Holds the other two, and whatever must be outside the workspace root.
     pub(crate) outside: PathBuf,
     pub(crate) files: PathBuf,
     pub(crate) stage: PathBuf,
@@ -68,7 +68,7 @@ impl Scene {
         fs::write(path, content).unwrap();
     }
 
-    /// Runs a line of shell in the files folder.
+    /// Runs a line of shell in the workspace root.
     pub(crate) fn shell(&self, line: &str) {
         assert!(Command::new("sh").args(["-ec", line]).current_dir(&self.files).status().unwrap().success(), "{line}");
     }

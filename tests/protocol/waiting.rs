@@ -4,7 +4,7 @@ use std::fs;
 use std::thread::sleep;
 use std::time::Duration;
 
-use lnk_code_core::{Options, Position, Target};
+use lnk_code_core::{Cancel, Options, Position, Target};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::json;
@@ -28,6 +28,7 @@ cases![
     a_pull_that_fails_is_not_a_clean_file,
     a_server_whose_child_died_is_not_believed,
     a_project_that_did_not_load_is_a_gap,
+    a_call_that_waits_for_rust_analyzers_settings_does_not_hold_another_past_its_deadline,
 ];
 
 fn ten_seconds_of_work_with_empty_answers_meanwhile_are_waited_out() {
@@ -198,4 +199,30 @@ fn a_project_that_did_not_load_is_a_gap() {
     let reply = scene.serve().diagnostics("a.fk");
     reply.assert_gap(&["did not load"]);
     assert_says(&reply.fenced(), &["no such manifest"]);
+}
+
+fn a_call_that_waits_for_rust_analyzers_settings_does_not_hold_another_past_its_deadline() {
+    let capabilities =
+        json!({"textDocumentSync": 1, "referencesProvider": true, "experimental": {"openCargoToml": true}});
+    let scene = Scene::new(&[("Cargo.toml", "")]).scripted(json!({"replies": {
+        "initialize": {"capabilities": capabilities, "serverInfo": {"name": "rust-analyzer"}},
+        "textDocument/formatting": [{"range": crate::fake::range(0, 0, 0), "newText": "links: /a\nlibrary: /b"}],
+    }}));
+    // This makes each call send new settings, which the fake never asks for.
+    let message = "Failed to read Cargo metadata with dependencies for sysroot";
+    let status = json!({"health": "warning", "quiescent": true, "message": message});
+    scene.send_on("a.fk", frame(notification("experimental/serverStatus", status)));
+    let (workspace, cancel) = (scene.workspace(scene.pool()), Cancel::new());
+    let ask = |options: Options| {
+        let position = Position::new(1, 1).unwrap();
+        workspace.references(&Target::position("a.fk", position), &options)
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(|| ask(Options::default().deadline(PATIENCE).cancel(&cancel)));
+        scene.await_message("workspace/didChangeConfiguration");
+        let brief = scope.spawn(|| ask(Options::default().deadline(SHORT)));
+        until("the brief call's end", || brief.is_finished());
+        cancel.cancel();
+        assert_says(brief.join().unwrap().unwrap().complete().unwrap_err()[0].message(), &["deadline"]);
+    });
 }

@@ -65,7 +65,7 @@ fn a_file_in_the_project_can_name_no_command_and_grant_nothing() {
     user.write(".lnk-code.toml", hostile);
     user.run("diagnostics").exits(2).says(".lnk-code.toml:").says("the only key here is `exclude`");
     user.shell("ln -sf ../real.toml .lnk-code.toml");
-    user.run("diagnostics").exits(2).says("outside the files folder");
+    user.run("diagnostics").exits(2).says("outside the workspace root");
     user.set("XDG_CONFIG_HOME", user.project.clone());
     user.run("diagnostics").exits(2).says("a project may not widen its own sandbox");
     assert!(!user.path("~/ran").exists());
@@ -116,12 +116,12 @@ fn settings_reach_the_server_and_the_quiet_rule_is_not_confirmed() {
 #[test]
 fn excluded_paths_are_left_out_from_the_next_call_on_and_the_answer_says_so() {
     let user = TY.user();
-    user.write_all("//- fixtures/broken.py\nundefined\n//- old.py\nundefined\n//- stray.rb");
+    user.write_all("//- fixtures/broken.py\nundefined\n//- old.py\nundefined\n//- Gemfile\n//- stray.rb");
     let client = user.mcp("--exclude old.py");
     let ask = |arguments| client.call("diagnostics", arguments).unwrap();
     assert_eq!(ask(json!({})).data["complete"], false);
 
-    user.write(".lnk-code.toml", "\u{feff}exclude = [\r\n  'fixtures/',\r\n  '*.rb',\r\n]");
+    user.write(".lnk-code.toml", "\u{feff}exclude = [\r\n  'fixtures/',\r\n  '*.rb',\r\n  'Gemfile',\r\n]");
     let answer = ask(json!({}));
     assert_eq!(errors(&answer.data), ["main.py:2"]);
     assert!(answer.text.contains("left out"), "{}", answer.text);

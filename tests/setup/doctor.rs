@@ -17,8 +17,8 @@ fn a_working_server_is_shown_with_its_path_version_root_and_proof() {
 
 #[test]
 fn a_missing_server_comes_with_the_command_that_installs_it() {
-    let user =
-        User::new("//- app/build.gradle\n//- app/A.kt\n//- script.rb").without_system_program("kotlin-language-server");
+    let user = User::new("//- app/build.gradle\n//- app/A.kt\n//- Gemfile\n//- script.rb")
+        .without_system_program("kotlin-language-server");
     let outcome = user.run("doctor");
     outcome.exits(2).says("kotlin: has a problem\n  root        app\n").says("`brew install kotlin-language-server`");
     outcome.says("no language server for ruby").says("2 problems found");

@@ -164,7 +164,7 @@ fn the_home_folder_and_those_above_it_are_refused() {
     for folder in [user.home.as_path(), &user.top, &user.path("~/shortcut"), "/".as_ref()] {
         for command in ["mcp", "diagnostics", "doctor"] {
             let outcome = user.finish(user.command(TOOL).args([command, "--files"]).arg(folder));
-            outcome.exits(2).says("too wide for a files folder").says("--files");
+            outcome.exits(2).says("too wide for a workspace root").says("--files");
         }
         let outcome = user.finish(user.command(TOOL).current_dir(folder).args(["sandbox", "run", "--", "true"]));
         outcome.exits(2).says("too wide");

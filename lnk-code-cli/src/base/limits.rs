@@ -15,6 +15,8 @@ pub(crate) const TEXT_BYTES: usize = 32 * KIB;
 pub(crate) const OPENCLAW_TEXT_BYTES: usize = 14 * KIB;
 /// How much of `TEXT_BYTES` the gaps' messages may take. Their details may take as much again.
 pub(crate) const GAP_BYTES: usize = 5 * KIB;
+/// How many of a gap's files the JSON lists. Its message has the count.
+pub(crate) const GAP_FILES: usize = 100;
 pub(crate) const NOTE_BYTES: usize = 2 * KIB;
 pub(crate) const LABEL_CHARS: usize = 200;
 

@@ -77,7 +77,10 @@ fn other_languages_section(config: &Config, needed: &[ServerStatus], root: &Path
         let found = match spec.locate(root) {
             Ok(Some(program)) => escape::path(program),
             Ok(None) => "turned off".to_owned(),
-            Err(error) => error.message().to_owned(),
+            Err(error) => match error.fix() {
+                Some(fix) => format!("not installed: {fix}"),
+                None => error.message().to_owned(),
+            },
         };
         rows += &row(&format!("  {}", spec.language()), &found);
     }

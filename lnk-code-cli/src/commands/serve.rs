@@ -28,7 +28,8 @@ pub(super) fn run(args: Serve) -> Result<ExitCode, Failure> {
         }
     }
 
-    let mut pool = ServerPool::builder().sandbox(Sandbox::command(args.sandbox)?).servers(specs);
+    let mut pool =
+        ServerPool::builder().sandbox(Sandbox::command(args.sandbox)?).servers(specs).usual_deadline(args.timeout);
     for (name, value) in args.var {
         pool = pool.variable(name, value);
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Completeness, Findings, Gap, Response};
+use super::{Checked, Completeness, Findings, Gap, Response};
 
 impl Response {
     /// A list is cut to `max_items`, so that the JSON can hold the same page as a text that had to be cut.
@@ -12,6 +12,7 @@ impl Response {
             Findings::Diagnostics(diagnostics) => {
                 let items = first(&diagnostics.page.items, max_items);
                 let mut json = json!({"diagnostics": items.iter().map(|item| &item.diagnostic).collect::<Vec<_>>()});
+                json["checked"] = diagnostics.checked.iter().map(checked).collect();
                 if let Some(fixed) = diagnostics.fixed {
                     json["fixed"] = json!(fixed);
                 }
@@ -29,6 +30,7 @@ impl Response {
         json["complete"] = json!(self.completeness.is_complete());
         json["confirmed"] = json!(matches!(self.completeness, Completeness::Confirmed));
         json["gaps"] = self.completeness.gaps().iter().map(gap_text).collect();
+        json["gap_details"] = self.completeness.gaps().iter().map(gap_details).collect();
         if !self.notes.is_empty() {
             json["notes"] = json!(self.notes);
         }
@@ -38,6 +40,21 @@ impl Response {
 
 fn first<T>(items: &[T], count: usize) -> &[T] {
     items.get(..count).unwrap_or(items)
+}
+
+fn checked(checked: &Checked) -> Value {
+    json!({"tool": checked.tool, "root": checked.root, "files": checked.files})
+}
+
+fn gap_details(gap: &Gap) -> Value {
+    let mut json = json!({"kind": gap.kind, "message": gap.message});
+    if !gap.files.is_empty() {
+        json["files"] = json!(gap.files);
+    }
+    if let Some(fix) = &gap.fix {
+        json["fix"] = json!(fix);
+    }
+    json
 }
 
 fn gap_text(gap: &Gap) -> String {
@@ -65,15 +82,22 @@ mod tests {
         let wire = json!({
             "findings": {"diagnostics": {
                 "page": {"items": [item, item], "offset": 0, "total": 2},
-                "errors": 2, "new": 0, "fixed": null, "scope": "a.rs", "min_severity": "warning",
+                "errors": 2, "new": 0, "fixed": null, "scope": {"file": "a.rs"}, "min_severity": "warning",
+                "checked": [{"tool": "cargo", "language": "Rust", "root": ".", "files": 1}],
             }},
-            "completeness": {"incomplete": [{"message": "b.rs was not checked", "detail": "out of memory"}]},
+            "completeness": {"incomplete": [{
+                "kind": "tool", "message": "b.rs was not checked", "detail": "out of memory", "files": ["b.rs"], "fix": null,
+            }]},
             "notes": [],
         });
         let gaps = ["b.rs was not checked\nout of memory"];
         assert_eq!(
             public_json(wire),
-            json!({"diagnostics": [diagnostic], "total": 2, "complete": false, "confirmed": false, "gaps": gaps})
+            json!({
+                "diagnostics": [diagnostic], "total": 2, "complete": false, "confirmed": false, "gaps": gaps,
+                "gap_details": [{"kind": "tool", "message": "b.rs was not checked", "files": ["b.rs"]}],
+                "checked": [{"tool": "cargo", "root": ".", "files": 1}],
+            })
         );
     }
 
@@ -87,7 +111,7 @@ mod tests {
         });
         assert_eq!(
             public_json(wire),
-            json!({"places": [place], "total": 1, "complete": true, "confirmed": true, "gaps": []})
+            json!({"places": [place], "total": 1, "complete": true, "confirmed": true, "gaps": [], "gap_details": []})
         );
     }
 }

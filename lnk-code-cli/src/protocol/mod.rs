@@ -9,6 +9,6 @@ pub(crate) mod tools;
 
 pub(crate) use self::request::{Request, Target};
 pub(crate) use self::response::{
-    Completeness, ContextLine, Diagnostic, DiagnosticItem, Diagnostics, Findings, Fix, Gap, Location, Page, Place,
-    Position, Progress, Response, Symbol,
+    Checked, Completeness, ContextLine, Diagnostic, DiagnosticItem, Diagnostics, Findings, Fix, Gap, Location, Page,
+    Place, Position, Progress, Response, Scope, Symbol,
 };

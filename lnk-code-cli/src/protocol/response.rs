@@ -75,10 +75,16 @@ impl Completeness {
 /// Something that was not checked.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Gap {
+    /// What it takes to close it, such as `retry`.
+    pub(crate) kind: String,
     /// One line, in our own words.
     pub(crate) message: String,
     /// Untrusted text that gives the cause, such as a build tool's output.
     pub(crate) detail: Option<String>,
+    /// The first of the files that it touches.
+    pub(crate) files: Vec<String>,
+    /// A command or a line of configuration.
+    pub(crate) fix: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -97,11 +103,30 @@ pub(crate) struct Diagnostics {
     pub(crate) new: usize,
     /// How many are gone, if there was a baseline to compare with.
     pub(crate) fixed: Option<usize>,
-    /// The file or folder that was asked about. `None` for the whole workspace.
-    pub(crate) scope: Option<String>,
+    pub(crate) checked: Vec<Checked>,
+    pub(crate) scope: Scope,
     /// The lowest severity that was asked for.
     #[serde(with = "severity")]
     pub(crate) min_severity: Severity,
+}
+
+/// What was asked about.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Scope {
+    Workspace,
+    Folder(String),
+    File(String),
+}
+
+/// The files that one tool checked in one project.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Checked {
+    pub(crate) tool: String,
+    /// As people write it.
+    pub(crate) language: String,
+    pub(crate) root: String,
+    pub(crate) files: usize,
 }
 
 /// A diagnostic, with what a renderer needs beyond the public JSON.

@@ -1,11 +1,14 @@
 //! The lines that the text for a model and the text for a person share. Each string ends in a newline.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use lnk_code_core::Severity;
 
 use crate::base::{counted, escape};
-use crate::protocol::{Diagnostic, Diagnostics, Findings, Fix, Gap, Location, Page, Place, Response, Symbol};
+use crate::protocol::{
+    Checked, Diagnostic, Diagnostics, Findings, Fix, Gap, Location, Page, Place, Response, Scope, Symbol,
+};
 
 pub(super) const NOT_CONFIRMED: &str = "Not confirmed: the server went quiet without saying that it had finished.\n";
 
@@ -127,9 +130,28 @@ fn nothing_found(response: &Response) -> String {
 
 fn no_diagnostics(diagnostics: &Diagnostics) -> String {
     let noun = if diagnostics.min_severity == Severity::Error { "errors" } else { "problems" };
+    let covered = covered_files(&diagnostics.checked);
     match &diagnostics.scope {
-        Some(scope) => format!("No {noun} found in {}.\n", escape::label(scope)),
-        None => format!("No {noun} found.\n"),
+        Scope::File(file) => format!("No {noun} found in {}.\n", escape::label(file)),
+        Scope::Folder(folder) => format!("No {noun} in {covered} under {}.\n", escape::label(folder)),
+        Scope::Workspace => format!("No {noun} in {covered}.\n"),
+    }
+}
+
+/// "212 Python files and 1 Go file". Tools that share a language and a root have checked the same files.
+fn covered_files(checked: &[Checked]) -> String {
+    let mut by_language = BTreeMap::<&str, BTreeMap<&str, usize>>::new();
+    for Checked { language, root, files, .. } in checked {
+        let most = by_language.entry(language).or_default().entry(root).or_default();
+        *most = (*files).max(*most);
+    }
+    let mut parts = Vec::new();
+    for (language, by_root) in by_language {
+        parts.push(counted(by_root.values().sum(), &format!("{} file", escape::label(language))));
+    }
+    match parts.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => parts.concat(),
     }
 }
 

@@ -1,25 +1,23 @@
 //! Converts the core's answers to a `Response`. The items' text is moved, not copied.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use lnk_code_core::{self as library, Answer, Severity};
 
+use crate::base::limits;
 use crate::protocol::{
-    Completeness, ContextLine, Diagnostic, DiagnosticItem, Diagnostics, Findings, Fix, Gap, Location, Page, Place,
-    Position, Response, Symbol,
+    Checked, Completeness, ContextLine, Diagnostic, DiagnosticItem, Diagnostics, Findings, Fix, Gap, Location, Page,
+    Place, Position, Response, Scope, Symbol,
 };
 
-pub(super) fn diagnostics(
-    answer: Answer<library::Diagnostics>,
-    scope: Option<String>,
-    min_severity: Severity,
-) -> Response {
+pub(super) fn diagnostics(answer: Answer<library::Diagnostics>, scope: Scope, min_severity: Severity) -> Response {
     response(answer, |found| {
         Findings::Diagnostics(Diagnostics {
             page: page(found.page, diagnostic),
             errors: found.errors,
             new: found.new,
             fixed: found.fixed,
+            checked: found.checked.into_iter().map(checked).collect(),
             scope,
             min_severity,
         })
@@ -58,7 +56,19 @@ fn response<T>(answer: Answer<T>, findings: impl FnOnce(T) -> Findings) -> Respo
 }
 
 fn gap(gap: &library::Gap) -> Gap {
-    Gap { message: gap.message().to_owned(), detail: gap.detail().map(str::to_owned) }
+    Gap {
+        kind: gap.kind().as_str().to_owned(),
+        message: gap.message().to_owned(),
+        detail: gap.detail().map(str::to_owned),
+        files: gap.files().iter().take(limits::GAP_FILES).map(|file| file.to_string_lossy().into_owned()).collect(),
+        fix: gap.fix().map(str::to_owned),
+    }
+}
+
+fn checked(checked: library::Checked) -> Checked {
+    let root = if checked.root.as_os_str().is_empty() { Path::new(".") } else { &checked.root };
+    let root = root.to_string_lossy().into_owned();
+    Checked { tool: checked.tool, language: checked.language, root, files: checked.files }
 }
 
 fn page<T, U>(page: library::Page<T>, convert: impl Fn(T) -> U) -> Page<U> {

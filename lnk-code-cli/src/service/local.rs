@@ -6,7 +6,7 @@ use lnk_code_core::{Baseline, Config, Options, Position, Scope, Workspace};
 
 use super::{CallOptions, Service, from_core};
 use crate::base::Failure;
-use crate::protocol::{Progress, Request, Response, Target};
+use crate::protocol::{self, Progress, Request, Response, Target};
 
 pub(crate) struct LocalService {
     workspace: Workspace,
@@ -66,7 +66,13 @@ impl Service for LocalService {
             Request::Diagnostics { file_path, severity, offset } => {
                 let options = options.severity(*severity).offset(or_zero(offset));
                 let answer = workspace.diagnostics(&scope(file_path), &options)?;
-                from_core::diagnostics(answer, file_path.clone(), *severity)
+                let scope = match file_path.clone() {
+                    None => protocol::Scope::Workspace,
+                    Some(path) if workspace.folder().join(&path) == workspace.folder() => protocol::Scope::Workspace,
+                    Some(path) if workspace.folder().join(&path).is_dir() => protocol::Scope::Folder(path),
+                    Some(path) => protocol::Scope::File(path),
+                };
+                from_core::diagnostics(answer, scope, *severity)
             }
             Request::Definition { target, context, offset } => {
                 let options = options.context(or_zero(context)).offset(or_zero(offset));

@@ -7,8 +7,8 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::error::{Error, ErrorKind, Result};
-use crate::text::{inline, inline_path};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text::{inline, inline_path};
 
 /// The keys that the table at a path may have, or `None` if it may have any.
 pub(super) type Schema = fn(&[&str]) -> Option<&'static [&'static str]>;

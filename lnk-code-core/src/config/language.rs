@@ -8,10 +8,10 @@ use toml::Spanned;
 
 use super::document::{Document, nearest};
 use super::from_home;
-use crate::error::Result;
-use crate::lsp::types::merge;
-use crate::spec::{DialectChoice, ServerSpec};
-use crate::text::inline;
+use crate::api::spec::{DialectChoice, ServerSpec, check_variable_name};
+use crate::base::error::Result;
+use crate::base::text::inline;
+use crate::lsp::json::merge;
 
 pub(super) const KEYS: [&str; 7] = ["command", "files", "roots", "settings", "variables", "dialect", "enabled"];
 
@@ -36,7 +36,9 @@ pub(super) fn apply(
 ) -> Result<()> {
     // Extensions are taken over from the built-in languages only, so that two entries' claims on one are an error.
     let claimed: Vec<&String> = entries.values().flat_map(|entry| entry.files.iter().flatten()).collect();
-    specs.iter_mut().for_each(|spec| spec.extensions.retain(|extension| !claimed.contains(&extension)));
+    for spec in specs.iter_mut() {
+        spec.extensions.retain(|extension| !claimed.contains(&extension));
+    }
 
     for (key, entry) in entries {
         let name = key.get_ref();
@@ -66,7 +68,7 @@ impl Entry {
         spec.quiet = self.dialect == Some(DialectChoice::Quiet);
         merge(&mut spec.settings, &Value::Object(self.settings));
         for (name, value) in self.variables {
-            document.read(&name, crate::spec::check_variable_name)?;
+            document.read(&name, check_variable_name)?;
             spec.variables.push((name.into_inner(), value));
         }
         Ok(spec)

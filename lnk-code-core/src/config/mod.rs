@@ -13,20 +13,21 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use self::document::Document;
-use crate::catalog::Variables;
-use crate::error::{Error, ErrorKind, Result};
-use crate::files::Folder;
-use crate::pool::{ServerPool, ServerPoolBuilder};
-use crate::question::Options;
+use crate::api::Options;
+use crate::api::ServerSpec;
+use crate::base::environment::Environment;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::limits;
+use crate::base::text::{inline, inline_path};
 use crate::sandbox::Sandbox;
-use crate::spec::ServerSpec;
-use crate::text::{inline, inline_path};
+use crate::server_pool::{ServerPool, ServerPoolBuilder};
+use crate::vfs::Root;
 use crate::workspace::Workspace;
 
 const PROJECT_FILE: &str = ".lnk-code.toml";
 const MAX_BYTES: usize = 1 << 20;
 
-/// How one files folder is served: the built-in set-up, as changed by the user's file and the project's.
+/// How one workspace is served: the built-in set-up, as changed by the user's file and the project's.
 ///
 /// The user's file can name commands and widen the sandbox. The project's, `.lnk-code.toml`, only lists paths to leave
 /// out. Neither has to exist.
@@ -39,7 +40,7 @@ const MAX_BYTES: usize = 1 << 20;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Config {
-    folder: Folder,
+    folder: Root,
     file: Option<PathBuf>,
     sandbox: Sandbox,
     read: Vec<PathBuf>,
@@ -67,11 +68,13 @@ struct ProjectFile {
 }
 
 impl Config {
-    /// The set-up for a files folder, with `$XDG_CONFIG_HOME/lnk-code/config.toml` if there is one.
+    /// The set-up for a workspace root, with `$XDG_CONFIG_HOME/lnk-code/config.toml` if there is one.
     ///
     /// The home folder, and any above it, is refused.
     pub fn load(folder: impl AsRef<Path>) -> Result<Config> {
-        let file = Variables::default().folder("XDG_CONFIG_HOME").map(|folder| folder.join("lnk-code/config.toml"));
+        let file = Environment::current()
+            .xdg_folder("XDG_CONFIG_HOME", ".config")
+            .map(|folder| folder.join("lnk-code/config.toml"));
         match file.filter(|file| file.symlink_metadata().is_ok()) {
             Some(file) => Config::load_from(file, folder),
             None => Config::built_in(folder.as_ref()),
@@ -103,7 +106,7 @@ impl Config {
     fn built_in(folder: &Path) -> Result<Config> {
         Sandbox::check_folder(folder)?;
         Ok(Config {
-            folder: Folder::open(folder)?,
+            folder: Root::open(folder)?,
             file: None,
             sandbox: Sandbox::built_in(),
             read: Vec::new(),
@@ -149,24 +152,28 @@ impl Config {
 
     /// A pool with these languages and this sandbox, for a caller that has more to set.
     pub fn pool(&self) -> ServerPoolBuilder {
-        ServerPool::builder().sandbox(self.confinement()).servers(self.languages.clone())
+        let pool = ServerPool::builder().sandbox(self.confinement()).servers(self.languages.clone());
+        pool.usual_deadline(self.deadline.unwrap_or(limits::DEFAULT_DEADLINE))
     }
 
-    /// Opens the folder, in a pool of its own. No server starts until a question needs it.
+    /// Opens the folder, in a pool of its own. No server starts until a request needs it.
     pub fn workspace(&self) -> Result<Workspace> {
-        self.pool().build()?.workspace(self.folder.root())
+        self.pool().build()?.workspace(self.folder.path())
     }
 
     /// Sets the paths to leave out, and the deadline if one was given.
     ///
-    /// The project's file is read anew, so do this before each question.
+    /// The project's file is read anew, so do this before each request.
     pub fn apply(&self, options: Options) -> Result<Options> {
         let options = options.exclude(self.project_patterns()?.iter().chain(&self.exclude))?;
-        Ok(self.deadline.into_iter().fold(options, Options::deadline))
+        Ok(match self.deadline {
+            Some(deadline) => options.deadline(deadline),
+            None => options,
+        })
     }
 
     fn project_patterns(&self) -> Result<Vec<String>> {
-        let file = self.folder.root().join(PROJECT_FILE);
+        let file = self.folder.path().join(PROJECT_FILE);
         if file.symlink_metadata().is_err() {
             return Ok(Vec::new());
         }
@@ -177,15 +184,17 @@ impl Config {
 }
 
 /// Whoever can write in the project, such as an agent, must not get to choose the commands or the sandbox.
-fn read_outside(file: &Path, folder: &Folder) -> Result<String> {
+fn read_outside(file: &Path, folder: &Root) -> Result<String> {
     let refuse = |why: String| Error::new(ErrorKind::Configuration, format!("{} {why}", inline_path(file)));
     let unreadable = |error: io::Error| refuse(format!("cannot be read as the configuration: {error}"));
     let whole = std::path::absolute(file).map_err(unreadable)?;
-    let is_inside = |path: &Path| path.canonicalize().is_ok_and(|real| real.starts_with(folder.root()));
+    let is_inside = |path: &Path| path.canonicalize().is_ok_and(|real| real.starts_with(folder.path()));
     let is_projects_link = |path: &Path| path.is_symlink() && path.parent().is_some_and(is_inside);
     if is_inside(&whole) || whole.ancestors().any(is_projects_link) {
         let way_out = "give --config a file outside it, or /dev/null for none";
-        return Err(refuse(format!("is in the files folder, and a project may not widen its own sandbox: {way_out}")));
+        return Err(refuse(format!(
+            "is in the workspace root, and a project may not widen its own sandbox: {way_out}"
+        )));
     }
     let mut bytes = Vec::new();
     File::open(file).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)).map_err(unreadable)?;

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read};
 
 use serde_json::Value;
 
-use crate::limits::{FRAME_BYTES, HEADER_BYTES, MESSAGE_MEMORY};
+use crate::base::limits::{FRAME_BYTES, HEADER_BYTES, MESSAGE_MEMORY};
 
 /// The next message, or `None` at the end of the stream.
 pub(crate) fn read(input: &mut impl BufRead) -> io::Result<Option<Value>> {
@@ -58,7 +58,7 @@ fn memory_to_read(json: &[u8]) -> usize {
         .fold(0, usize::saturating_add)
 }
 
-/// A server written in JavaScript that shortens a string may cut an emoji in half, which JSON readers refuse.
+/// A server that keeps its strings in UTF-16 and shortens one may cut an emoji in half, which JSON readers refuse.
 fn without_lone_surrogates(json: &str) -> String {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
     let mut repaired = String::with_capacity(json.len());

@@ -43,4 +43,5 @@ pub(crate) const PROGRESS: &str = notification::Progress::METHOD;
 pub(crate) const LOG: &str = notification::LogMessage::METHOD;
 pub(crate) const SHOW_MESSAGE: &str = notification::ShowMessage::METHOD;
 
+/// Not in the protocol, but several servers report their health with it.
 pub(crate) const STATUS: &str = "experimental/serverStatus";

@@ -1,12 +1,13 @@
-//! Paths to `file:` URIs and back. Servers spell one URI in many ways, so only decoded paths are ever compared.
+//! Paths to `file:` URIs and back. Servers write one URI in many ways, so only decoded paths are ever compared.
 
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_encode, utf8_percent_encode};
 use url::Url;
 
-use crate::limits::PATH_BYTES;
+use crate::base::limits::PATH_BYTES;
+use crate::base::path::normalize;
 
 /// `Url::from_file_path` leaves brackets bare, which strict servers refuse.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
@@ -27,19 +28,6 @@ pub(crate) fn to_path(uri: &str) -> Option<PathBuf> {
     // `to_file_path` takes a name such as `c:` for a drive, so the decoding is done here.
     let bytes: Vec<u8> = percent_encoding::percent_decode_str(url.path()).collect();
     url.host().is_none().then(|| normalize(Path::new(std::ffi::OsStr::from_bytes(&bytes))))
-}
-
-/// Resolves `.` and `..` by spelling alone.
-pub(crate) fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(normal.pop()),
-            Component::CurDir => {}
-            other => normal.push(other),
-        }
-    }
-    normal
 }
 
 #[cfg(test)]

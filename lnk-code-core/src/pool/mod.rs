@@ -1,182 +1,165 @@
-//! One server for each language and root: started once, restarted, and stopped when idle or crowded out.
+//! Keeps tools running for many callers at once. It knows a tool only as a [`Checker`](crate::extension::Checker).
+//!
+//! Each pair of a tool and a root has an [`Actor`]: a queue of jobs, and a thread that starts the tool, tells it of
+//! changes and runs its checks. A caller takes a [`Lease`] on an actor, and may leave at any time without harm to the
+//! others. This file decides which tools may run; `routing.rs` decides which a file needs.
 
-mod builder;
-mod session;
-mod slot;
-mod worker;
+mod actor;
+mod health;
+mod instance;
+mod queue;
+mod routing;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
-use std::fmt;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, Weak};
-use std::time::{Duration, Instant};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
-use crossbeam_channel::{Sender, bounded};
+use nix::sys::resource::{Resource, getrlimit};
 
-pub use self::builder::ServerPoolBuilder;
-pub(crate) use self::session::{Profile, Session};
-pub(crate) use self::slot::{Request, Slot};
-use crate::call::{Call, Outcome};
-use crate::error::{Error, ErrorKind, Result};
-use crate::files::{Folder, Project, Tree};
-use crate::sandbox::Launcher;
-use crate::spec::ServerSpec;
-use crate::sync::lock;
-use crate::text::inline;
-use crate::workspace::Workspace;
+use self::queue::Actor;
+pub(crate) use self::queue::{CheckResult, Lease};
+pub(crate) use self::routing::{Membership, Project, Route, Router, Survey};
+use crate::base::deadline::{Deadline, Outcome};
+use crate::base::limits;
+use crate::base::sync::{Wakers, lock};
+use crate::sandbox;
+use crate::vfs::Vfs;
 
-/// Starts language servers as they are needed, and stops them all when its last clone and workspace are dropped.
-#[derive(Clone)]
-pub struct ServerPool(Arc<Shared>);
-
-struct Shared {
-    specs: Arc<[ServerSpec]>,
-    launcher: Arc<Launcher>,
-    max_servers: usize,
-    idle: Duration,
-    /// Workspaces on one folder share its picture of the disk, and so its servers.
-    trees: Mutex<HashMap<PathBuf, Weak<Mutex<Tree>>>>,
-    seats: Mutex<Seats>,
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PoolOptions {
+    /// If this is set, memory does not count.
+    pub(crate) max_servers: Option<usize>,
+    /// What all tools together may take. By default, half of the machine's memory.
+    pub(crate) memory_budget: Option<u64>,
+    pub(crate) idle_timeout: Duration,
+    pub(crate) hang_timeout: Duration,
 }
 
-#[derive(Default)]
-struct Seats {
-    taken: HashMap<Key, Seat>,
-    /// Dropping these wakes the calls that wait for a seat.
-    waiters: Vec<Sender<()>>,
+impl Default for PoolOptions {
+    fn default() -> PoolOptions {
+        PoolOptions { max_servers: None, memory_budget: None, idle_timeout: limits::IDLE, hang_timeout: limits::HANG }
+    }
 }
 
-/// The files folder, and the project in it.
+/// Dropping it stops every tool.
+pub(crate) struct Pool {
+    options: PoolOptions,
+    /// Whether there are several tools, which must then share the places.
+    has_several_tools: bool,
+    actors: Mutex<HashMap<Key, Arc<Actor>>>,
+    /// Callers that wait for a place. An actor wakes them when it may have become idle.
+    waiting: Arc<Mutex<Wakers>>,
+}
+
+/// The workspace root, and the project in it.
 type Key = (PathBuf, Project);
 
-struct Seat {
-    slot: Arc<Slot>,
-    leases: usize,
-    last_use: Instant,
-}
-
-/// Keeps a server from being crowded out, or stopped as idle, while a call uses it.
-pub(crate) struct Lease<'a> {
-    pool: &'a Shared,
-    key: Key,
-    pub(crate) slot: Arc<Slot>,
-}
-
-impl ServerPool {
-    /// Begins with the built-in sandbox and the built-in languages.
-    pub fn builder() -> ServerPoolBuilder {
-        ServerPoolBuilder::default()
+impl Pool {
+    pub(crate) fn new(options: PoolOptions, tools: usize) -> Pool {
+        Pool { options, has_several_tools: tools > 1, actors: Mutex::default(), waiting: Arc::default() }
     }
 
-    /// A files folder to ask questions about. Nothing is read or started until the first question.
-    pub fn workspace(&self, folder: impl AsRef<Path>) -> Result<Workspace> {
-        let folder = Folder::open(folder.as_ref())?;
-        let mut trees = lock(&self.0.trees);
-        trees.retain(|_, tree| tree.strong_count() > 0);
-        let tree = trees.get(folder.root()).and_then(Weak::upgrade);
-        let tree = tree.unwrap_or_else(|| Arc::new(Mutex::new(Tree::new(folder.clone()))));
-        trees.insert(folder.root().to_owned(), Arc::downgrade(&tree));
-        Ok(Workspace::new(self.clone(), folder, tree))
+    /// How many tools may run at once, whatever their memory.
+    pub(crate) fn capacity(&self) -> usize {
+        self.options.max_servers.unwrap_or_else(|| {
+            let descriptors = getrlimit(Resource::RLIMIT_NOFILE).map_or(usize::MAX, |(soft, _)| soft as usize);
+            let affordable = descriptors.saturating_sub(limits::OTHER_DESCRIPTORS) / limits::DESCRIPTORS_PER_SERVER;
+            affordable.clamp(1, limits::SERVERS)
+        })
     }
 
-    pub(crate) fn specs(&self) -> &Arc<[ServerSpec]> {
-        &self.0.specs
+    /// Whether this project's tool runs, or is starting.
+    pub(crate) fn is_running(&self, vfs: &Vfs, project: &Project) -> bool {
+        lock(&self.actors).get(&key(vfs, project)).is_some_and(|actor| actor.takes_a_place())
     }
 
-    pub(crate) fn max_servers(&self) -> usize {
-        self.0.max_servers
-    }
-
-    /// Waits only if every seat that this language may have is in use by a call.
-    pub(crate) fn lease(
-        &self,
-        folder: &Folder,
-        tree: &Arc<Mutex<Tree>>,
-        project: &Project,
-        call: &Call,
-    ) -> Outcome<Lease<'_>> {
-        let pool = &*self.0;
-        let spec = &pool.specs[project.language];
-        refuse_unusable(spec)?;
-        let key = (folder.root().to_owned(), project.clone());
+    /// Waits only if the tool is not running, and every tool that could make way for it is at work.
+    pub(crate) fn lease(&self, vfs: &Arc<Vfs>, project: &Project, deadline: &Deadline) -> Outcome<Lease> {
+        project.tool.check_enabled()?;
+        let key = key(vfs, project);
         loop {
-            let mut seats = lock(&pool.seats);
-            if !pool.has_room(&seats, &key) {
-                let (waiter, freed) = bounded(0);
-                seats.waiters.push(waiter);
-                drop(seats);
-                call.receive(&freed, None, || "all servers that may run were busy with other projects".to_owned())?;
-                continue;
+            let wake_rx = lock(&self.waiting).register();
+            let mut actors = lock(&self.actors);
+            if let Some(evicted) = self.make_room(&mut actors, &key) {
+                let new = || Arc::new(Actor::new(project.clone(), vfs.clone(), self.options, self.waiting.clone()));
+                let actor = actors.entry(key).or_insert_with(new).clone();
+                let lease = Lease::new(actor.clone());
+                drop(actors);
+                actor.stop_if_hung();
+                for actor in evicted {
+                    actor.close();
+                }
+                return Ok(lease);
             }
-            let is_full = !seats.taken.contains_key(&key) && seats.taken.len() >= pool.max_servers;
-            let evicted = if is_full { seats.evict() } else { None };
-            let seat = seats.taken.entry(key.clone()).or_insert_with(|| {
-                let slot = Slot::new(
-                    spec.clone(),
-                    project.root.clone(),
-                    folder.clone(),
-                    tree.clone(),
-                    pool.launcher.clone(),
-                    pool.idle,
-                );
-                Seat { slot: Arc::new(slot), leases: 0, last_use: Instant::now() }
-            });
-            seat.leases += 1;
-            let lease = Lease { pool, key, slot: seat.slot.clone() };
-            drop(seats);
-            drop(evicted);
-            return Ok(lease);
+            drop(actors);
+            deadline.receive(&wake_rx, None, || "all servers that may run were busy with other projects".to_owned())?;
         }
     }
-}
 
-impl Shared {
-    /// One language never keeps every seat busy, so that a slow one cannot shut the others out.
-    fn has_room(&self, seats: &Seats, key: &Key) -> bool {
-        let busy = || seats.taken.iter().filter(|(_, seat)| seat.leases > 0).map(|(key, _)| key);
-        let share = (self.max_servers - usize::from(self.specs.len() > 1)).max(1);
-        let of_this_language = busy().filter(|(_, project)| project.language == key.1.language).count();
-        busy().any(|other| other == key) || (busy().count() < self.max_servers && of_this_language < share)
-    }
-}
-
-impl Seats {
-    fn evict(&mut self) -> Option<Seat> {
-        let unused = self.taken.iter().filter(|(_, seat)| seat.leases == 0);
-        let oldest = unused.min_by_key(|(_, seat)| seat.last_use)?.0.clone();
-        self.taken.remove(&oldest)
-    }
-}
-
-fn refuse_unusable(spec: &ServerSpec) -> Result<()> {
-    let language = &spec.language;
-    let why = match &spec.unavailable {
-        Some(why) => format!("{} is unavailable: {}", inline(spec.program_name()), why.replace(char::is_control, " ")),
-        None if spec.command.is_empty() => "it is turned off. Give it a command to turn it on".to_owned(),
-        None => return Ok(()),
-    };
-    Err(Error::new(ErrorKind::NoServer, format!("no language server for {language}: {why}")))
-}
-
-impl Drop for Seat {
-    fn drop(&mut self) {
-        self.slot.close();
-    }
-}
-
-impl Drop for Lease<'_> {
-    fn drop(&mut self) {
-        let mut seats = lock(&self.pool.seats);
-        if let Some(seat) = seats.taken.get_mut(&self.key) {
-            seat.leases -= 1;
-            seat.last_use = Instant::now();
+    /// Takes out the idle actors that must go before this one may run, the least recently used first.
+    /// `None` if that would not be enough.
+    fn make_room(&self, actors: &mut HashMap<Key, Arc<Actor>>, key: &Key) -> Option<Vec<Arc<Actor>>> {
+        let own = actors.get(key);
+        if own.is_some_and(|actor| actor.is_busy()) {
+            return Some(Vec::new());
         }
-        seats.waiters.clear();
+        let capacity = self.capacity();
+        let busy: Vec<&Key> = actors.iter().filter(|(_, actor)| actor.is_busy()).map(|(key, _)| key).collect();
+        let busy_of_this_tool = busy.iter().filter(|(_, project)| project.tool.id() == key.1.tool.id()).count();
+        // One tool never keeps every place busy, so that a slow one cannot shut the others out.
+        if busy.len() >= capacity || busy_of_this_tool >= (capacity - usize::from(self.has_several_tools)).max(1) {
+            return None;
+        }
+        if own.is_some_and(|actor| actor.takes_a_place()) {
+            return Some(Vec::new());
+        }
+
+        actors.retain(|_, actor| actor.takes_a_place() || actor.has_crashed());
+        let budget = self.memory_budget();
+        let mut running: Vec<(Key, u64)> = Vec::new();
+        for (key, actor) in actors.iter().filter(|(_, actor)| actor.takes_a_place()) {
+            running.push((key.clone(), if budget.is_some() { actor.memory() } else { 0 }));
+        }
+        running.sort_by_cached_key(|(key, _)| actors[key].last_use());
+        let mut count = running.len() + 1;
+        let mut memory = running.iter().map(|(_, bytes)| bytes).sum::<u64>() + limits::ASSUMED_SERVER_BYTES;
+        let fits = |count: usize, memory: u64| count <= capacity && budget.is_none_or(|budget| memory <= budget);
+        let mut evicted = Vec::new();
+        for (key, bytes) in running.into_iter().filter(|(key, _)| !actors[key].is_busy()) {
+            if fits(count, memory) {
+                break;
+            }
+            count -= 1;
+            memory -= bytes;
+            evicted.push(key);
+        }
+        // Each tool may run for one project, whatever memory the others hold.
+        if !fits(count, memory) && (count > capacity || busy_of_this_tool > 0) {
+            return None;
+        }
+        Some(evicted.iter().filter_map(|key| actors.remove(key)).collect())
+    }
+
+    fn memory_budget(&self) -> Option<u64> {
+        if self.options.max_servers.is_some() {
+            return None;
+        }
+        let default = || sandbox::memory_limit().map_or(limits::ASSUMED_MEMORY_BUDGET, |bytes| bytes / 2);
+        Some(self.options.memory_budget.unwrap_or_else(default))
     }
 }
 
-impl fmt::Debug for ServerPool {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ServerPool").field("specs", &self.0.specs).finish_non_exhaustive()
+fn key(vfs: &Vfs, project: &Project) -> Key {
+    (vfs.root().path().to_owned(), project.clone())
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        for actor in lock(&self.actors).values() {
+            actor.close();
+        }
     }
 }

@@ -22,16 +22,16 @@ use nix::sys::stat::{Mode, mkdirat};
 use nix::unistd::{UnlinkatFlags, symlinkat, unlinkat};
 use tempfile::TempDir;
 
-use super::eviction;
-use crate::catalog::Variables;
-use crate::error::{Error, ErrorKind, Result};
-use crate::text::inline_path;
+use super::cache_gc;
+use crate::base::environment::Environment;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text::inline_path;
 
 /// The file in a cache that is locked, and names its project.
 pub(super) const PROJECT_FILE: &str = "project";
 
 #[derive(Debug)]
-pub(super) struct Cache {
+pub(crate) struct Cache {
     entry: PathBuf,
     /// Holds `tmp`, the server's scratch folder, and whatever the tool has in hand.
     run: TempDir,
@@ -40,27 +40,27 @@ pub(super) struct Cache {
 }
 
 /// The folder that holds every cache.
-pub(super) fn home() -> Result<PathBuf> {
-    let folder = Variables::default().folder("XDG_CACHE_HOME").map(|caches| caches.join("lnk-code"));
+pub(super) fn home(environment: &Environment) -> Result<PathBuf> {
+    let folder = environment.xdg_folder("XDG_CACHE_HOME", ".cache").map(|caches| caches.join("lnk-code"));
     folder.ok_or_else(|| Error::new(ErrorKind::Sandbox, "there is no folder for caches: set HOME or XDG_CACHE_HOME"))
 }
 
 /// FNV-1a, which unlike the standard hasher is the same in every release.
-pub(super) fn short_hash(path: &Path) -> String {
+pub(crate) fn short_hash(path: &Path) -> String {
     let step = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
     format!("{:016x}", path.as_os_str().as_bytes().iter().fold(0xcbf2_9ce4_8422_2325, step))
 }
 
 impl Cache {
-    pub(super) fn open(root: &Path, files: &Path, program: &Path) -> Result<Cache> {
+    pub(crate) fn open(root: &Path, files: &Path, program: &Path, environment: &Environment) -> Result<Cache> {
         let label = |path: &Path| -> String {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(32).collect()
         };
-        let home = home()?;
+        let home = home(environment)?;
         if home.ancestors().find_map(|folder| folder.canonicalize().ok()).is_some_and(|real| real.starts_with(files)) {
             let message = format!(
-                "the caches would be written in the files folder, at {}: set XDG_CACHE_HOME to a folder outside it",
+                "the caches would be written in the workspace root, at {}: set XDG_CACHE_HOME to a folder outside it",
                 inline_path(&home)
             );
             return Err(Error::new(ErrorKind::Sandbox, message));
@@ -73,7 +73,7 @@ impl Cache {
             );
             Error::new(ErrorKind::Sandbox, message)
         })?;
-        eviction::evict_in_background(home);
+        cache_gc::evict_in_background(home);
         Ok(cache)
     }
 
@@ -85,7 +85,7 @@ impl Cache {
             let is_alone = lock.try_lock().is_ok();
             if is_alone {
                 // What killed runs left behind.
-                eviction::remove(&entry.join("runs"));
+                cache_gc::remove(&entry.join("runs"));
             }
             lock.lock_shared()?;
             // An eviction that held the lock has moved the whole cache away.
@@ -102,26 +102,26 @@ impl Cache {
         Ok(Cache { entry, run, is_alone, _lock: lock })
     }
 
-    pub(super) fn path(&self) -> PathBuf {
+    pub(crate) fn path(&self) -> PathBuf {
         self.entry.join("cache")
     }
 
-    pub(super) fn scratch(&self) -> PathBuf {
+    pub(crate) fn scratch(&self) -> PathBuf {
         self.run.path().join("tmp")
     }
 
     /// Whether no other server was using this cache when it was opened.
-    pub(super) fn is_alone(&self) -> bool {
+    pub(crate) fn is_alone(&self) -> bool {
         self.is_alone
     }
 
     /// Makes a folder in the cache.
-    pub(super) fn folder(&self, name: &str) -> Result<PathBuf> {
+    pub(crate) fn folder(&self, name: &str) -> Result<PathBuf> {
         self.open_folder(name).map(|_| self.path().join(name)).map_err(|errno| self.damaged(name, &errno.into()))
     }
 
     /// Makes `name` a file with these bytes, or removes it.
-    pub(super) fn write(&self, name: &str, bytes: Option<&[u8]>) -> Result<()> {
+    pub(crate) fn write(&self, name: &str, bytes: Option<&[u8]>) -> Result<()> {
         self.replace(name, |folder, last, staged| match bytes {
             Some(bytes) => fs::write(staged, bytes).and_then(|()| Ok(renameat(AT_FDCWD, staged, folder, last)?)),
             None => remove_file(folder, last),
@@ -129,7 +129,7 @@ impl Cache {
     }
 
     /// Makes `name` a link to `target`, or no link.
-    pub(super) fn link(&self, name: &str, target: Option<&Path>) -> Result<()> {
+    pub(crate) fn link(&self, name: &str, target: Option<&Path>) -> Result<()> {
         self.replace(name, |folder, last, staged| match (readlinkat(folder, last).ok(), target) {
             (current, _) if current.as_deref() == target.map(Path::as_os_str) => Ok(()),
             (_, None) => remove_file(folder, last),

@@ -1,20 +1,16 @@
-//! Starts a server inside a sandbox, and makes sure that nothing of it outlives the tool.
+//! Starts a process inside a sandbox, and makes sure that nothing of it outlives the tool.
 //!
-//! The built-in sandbox has two halves. `plan` works out a `Policy` from the language's entry in servers.toml: what is
-//! readable, what is writable, and the environment. A back end in `linux/` enforces it, and knows no language.
+//! A [`Policy`] says what is readable, what is writable, and the environment. A back end in `linux/` enforces it.
+//! Nothing here knows a language: `extension/toolchain` works the policy out.
 
 mod cache;
-mod cargo;
-mod eviction;
-mod launcher;
-mod plan;
+mod cache_gc;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only a back end reads all of it"))]
 mod policy;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only a back end makes trials"))]
 mod process;
-mod python;
 mod reaper;
-mod script;
+mod shebang;
 
 #[cfg(target_os = "linux")]
 #[path = "linux/mod.rs"]
@@ -25,17 +21,17 @@ mod os;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::ExitStatus;
 use std::str::FromStr;
 use std::sync::{Arc, OnceLock};
 
-pub use self::eviction::CacheUsage;
-pub(crate) use self::launcher::Launcher;
-use self::policy::Policy;
-use self::process::Streams;
-pub(crate) use self::process::{Process, unread_bytes};
-use crate::error::{Error, ErrorKind, Result};
-use crate::text::{inline, inline_path};
+pub(crate) use self::cache::{Cache, short_hash};
+pub use self::cache_gc::CacheUsage;
+pub(crate) use self::os::memory_limit;
+pub(crate) use self::policy::{Installations, Policy, prefix};
+pub(crate) use self::process::{Process, Streams, Usage, unread_bytes};
+use crate::base::environment::Environment;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::text::{inline, inline_path};
 
 /// What confines the language servers.
 ///
@@ -45,23 +41,23 @@ use crate::text::{inline, inline_path};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Sandbox {
-    kind: Kind,
-    read: Vec<PathBuf>,
-    write: Vec<PathBuf>,
+    pub(crate) kind: SandboxKind,
+    pub(crate) read: Vec<PathBuf>,
+    pub(crate) write: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug)]
-enum Kind {
+pub(crate) enum SandboxKind {
     Prefix { program: OsString, arguments: Vec<OsString> },
-    BuiltIn(Choice),
+    BuiltIn(BackendChoice),
     Unconfined,
 }
 
 /// The back end that was asked for, and the one that was found to work.
 #[derive(Clone, Debug)]
-struct Choice {
+pub(crate) struct BackendChoice {
     wanted: Wanted,
-    working: Arc<OnceLock<os::BackEnd>>,
+    working: Arc<OnceLock<os::Backend>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -71,24 +67,24 @@ enum Wanted {
     Landlock,
 }
 
-impl Choice {
+impl BackendChoice {
     /// A failure is not remembered, so that following its advice takes effect at the next call.
-    fn back_end(&self) -> Result<&os::BackEnd> {
-        if let Some(back_end) = self.working.get() {
-            return Ok(back_end);
+    fn backend(&self) -> Result<&os::Backend> {
+        if let Some(backend) = self.working.get() {
+            return Ok(backend);
         }
-        let back_end = os::BackEnd::choose(self.wanted)?;
-        Ok(self.working.get_or_init(|| back_end))
+        let backend = os::Backend::choose(self.wanted)?;
+        Ok(self.working.get_or_init(|| backend))
     }
 
-    fn start(&self, policy: &Policy, command: &[OsString], streams: Streams) -> Result<Process> {
+    pub(crate) fn start(&self, policy: &Policy, command: &[OsString], streams: Streams) -> Result<Process> {
         if self.working.get().is_none()
-            && let Some((back_end, process)) = os::BackEnd::start_untried(self.wanted, policy, command, streams)
+            && let Some((backend, process)) = os::Backend::start_untried(self.wanted, policy, command, streams)
         {
-            self.working.get_or_init(|| back_end);
+            self.working.get_or_init(|| backend);
             return Ok(process);
         }
-        self.back_end()?.start(policy, command, streams)
+        self.backend()?.start(policy, command, streams)
     }
 }
 
@@ -121,19 +117,19 @@ impl Sandbox {
             let message = "the sandbox's command is empty: give one, such as `lnk-link-code sandbox run`";
             return Err(Error::new(ErrorKind::Sandbox, message));
         };
-        Ok(Sandbox::of(Kind::Prefix { program, arguments: words.collect() }))
+        Ok(Sandbox::of(SandboxKind::Prefix { program, arguments: words.collect() }))
     }
 
     /// No sandbox. Servers, and the build scripts and macros that they run, can do all that the user can.
     pub fn unconfined() -> Sandbox {
-        Sandbox::of(Kind::Unconfined)
+        Sandbox::of(SandboxKind::Unconfined)
     }
 
     fn wanting(wanted: Wanted) -> Sandbox {
-        Sandbox::of(Kind::BuiltIn(Choice { wanted, working: Arc::default() }))
+        Sandbox::of(SandboxKind::BuiltIn(BackendChoice { wanted, working: Arc::default() }))
     }
 
-    fn of(kind: Kind) -> Sandbox {
+    fn of(kind: SandboxKind) -> Sandbox {
         Sandbox { kind, read: Vec::new(), write: Vec::new() }
     }
 
@@ -154,33 +150,29 @@ impl Sandbox {
     /// Names the sandbox in use, for people. The built-in one is tried out first, and the error says why it fails.
     pub fn describe(&self) -> Result<String> {
         Ok(match &self.kind {
-            Kind::Prefix { program, .. } => format!("the command {}", program.display()),
-            Kind::BuiltIn(choice) => choice.back_end()?.to_string(),
-            Kind::Unconfined => "none: servers run unconfined".to_owned(),
+            SandboxKind::Prefix { program, .. } => format!("the command {}", program.display()),
+            SandboxKind::BuiltIn(choice) => choice.backend()?.to_string(),
+            SandboxKind::Unconfined => "none: servers run unconfined".to_owned(),
         })
     }
 
-    /// Runs a command as a server of the project in `folder` would be run, on this process's standard streams.
-    ///
-    /// A known server gets its toolchain. Leading words of the form `/usr/bin/env NAME=VALUE...` set variables.
-    pub fn run(&self, command: &[String], folder: impl AsRef<Path>) -> Result<ExitStatus> {
-        launcher::run(self, command, folder.as_ref())
-    }
-
-    /// Refuses a files folder that would show servers everything: the home folder, or one above it.
+    /// Refuses a workspace root that would show servers everything: the home folder, or one above it.
     pub fn check_folder(folder: impl AsRef<Path>) -> Result<()> {
-        match folder.as_ref().canonicalize() {
-            Ok(folder) if policy::holds_home(&folder) => {
-                let message = format!(
-                    "{} is too wide for a files folder, as servers could read all your files: \
-                     start in a project's folder, or name one with --files",
-                    inline_path(&folder)
-                );
-                Err(Error::new(ErrorKind::InvalidArgument, message))
-            }
-            _ => Ok(()),
-        }
+        check_root(folder.as_ref(), &Environment::current())
     }
+}
+
+/// See [`Sandbox::check_folder`].
+pub(crate) fn check_root(folder: &Path, environment: &Environment) -> Result<()> {
+    let Some(folder) = folder.canonicalize().ok().filter(|folder| environment.contains_home(folder)) else {
+        return Ok(());
+    };
+    let message = format!(
+        "{} is too wide for a workspace root, as servers could read all your files: \
+         start in a project's folder, or name one with --files",
+        inline_path(&folder)
+    );
+    Err(Error::new(ErrorKind::InvalidArgument, message))
 }
 
 /// Reads the names that users write: `auto`, `bubblewrap`, `landlock` and `none`.

@@ -7,10 +7,10 @@ use nix::sys::signal::Signal;
 use nix::unistd::{Pid, alarm};
 
 use super::policy::Policy;
-use super::process::{Process, Streams};
+use super::process::{Process, Streams, Usage};
 pub(super) use super::reaper::close_each_from as close_from;
 use super::{OPT_OUT, Wanted};
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 
 /// There is no parent-death signal here, so the reaper looks at its parent once a second.
 pub(super) const PARENT_SIGNAL: Signal = Signal::SIGALRM;
@@ -30,19 +30,23 @@ pub(super) fn die_with(_parent: Pid) -> nix::Result<()> {
 /// A process that left the server's group cannot be found.
 pub(super) fn kill_descendants() {}
 
-pub(super) fn is_busy(_reaper: Pid) -> Option<bool> {
+pub(super) fn usage(_reaper: Pid) -> Option<Usage> {
+    None
+}
+
+pub(crate) fn memory_limit() -> Option<u64> {
     None
 }
 
 #[derive(Debug)]
-pub(super) enum BackEnd {}
+pub(super) enum Backend {}
 
-impl BackEnd {
-    pub(super) fn choose(_wanted: Wanted) -> Result<BackEnd> {
+impl Backend {
+    pub(super) fn choose(_wanted: Wanted) -> Result<Backend> {
         Err(Error::new(ErrorKind::Sandbox, format!("the built-in sandbox needs Linux. {OPT_OUT}")))
     }
 
-    pub(super) fn start_untried(_: Wanted, _: &Policy, _: &[OsString], _: Streams) -> Option<(BackEnd, Process)> {
+    pub(super) fn start_untried(_: Wanted, _: &Policy, _: &[OsString], _: Streams) -> Option<(Backend, Process)> {
         None
     }
 
@@ -51,7 +55,7 @@ impl BackEnd {
     }
 }
 
-impl fmt::Display for BackEnd {
+impl fmt::Display for Backend {
     fn fmt(&self, _f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {}
     }

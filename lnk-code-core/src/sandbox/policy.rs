@@ -2,10 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
-use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use super::script;
+use super::shebang;
+use crate::base::environment::Environment;
+use crate::base::error::Error;
+use crate::base::path::resolve_links;
+use crate::vfs::WalkRules;
 
 /// Programs and libraries, and the few files of /etc without which some toolchain does not start.
 const SYSTEM: [&str; 20] = [
@@ -31,85 +34,99 @@ const SYSTEM: [&str; 20] = [
     "/etc/ssl/openssl.cnf",
 ];
 
-/// What a program needs of the folder that its `bin` is in. The rest, as in ~/.cargo or ~/.local, may hold secrets.
-const INSTALLED: [&str; 5] = ["lib", "lib64", "libexec", "include", "pyvenv.cfg"];
+/// What a program needs of the folder that its `bin` is in. The rest, as in ~/.local, may hold secrets.
+const INSTALLED: [&str; 4] = ["lib", "lib64", "libexec", "include"];
 
-/// As many links as the kernel follows in one path.
-const MAX_LINKS: usize = 40;
 /// How many interpreters and wrapped programs are followed from one program.
 const MAX_PROGRAMS: usize = 16;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Policy {
+pub(crate) struct Policy {
     /// Real paths, with no link in them.
-    pub(super) read: BTreeSet<PathBuf>,
-    pub(super) write: BTreeSet<PathBuf>,
+    pub(crate) read: BTreeSet<PathBuf>,
+    pub(crate) write: BTreeSet<PathBuf>,
     /// The links on the way to those paths, and what each holds.
-    pub(super) links: BTreeMap<PathBuf, PathBuf>,
-    pub(super) environment: BTreeMap<OsString, OsString>,
+    pub(crate) links: BTreeMap<PathBuf, PathBuf>,
+    pub(crate) environment: BTreeMap<OsString, OsString>,
     /// The working folder.
-    pub(super) root: PathBuf,
-    /// Files above the project that hold a secret. A program will look for them, and fail if it sees one that it cannot read.
-    pub(super) withheld: Vec<PathBuf>,
+    pub(crate) root: PathBuf,
+    /// Why a back end that can only deny files, and not hide them, must refuse to start.
+    pub(crate) needs_hiding: Option<Error>,
     /// Manifests above the project, which a program insists on reading if it sees them. Granted where they cannot be hidden.
-    pub(super) sought: Vec<PathBuf>,
+    pub(crate) sought: Vec<PathBuf>,
     /// Every path that was asked for, present or not.
-    pub(super) asked: BTreeSet<PathBuf>,
+    pub(crate) asked: BTreeSet<PathBuf>,
     files: Option<PathBuf>,
+    user: Environment,
+}
+
+/// How to tell what was installed together with a program.
+pub(crate) struct Installations<'a> {
+    /// The parts of its prefix that it reads, besides the usual ones.
+    pub(crate) parts: &'a [String],
+    pub(crate) rules: &'a WalkRules,
+    /// Where its interpreter is looked for.
+    pub(crate) search_path: &'a [PathBuf],
 }
 
 impl Policy {
     /// The system's programs, and nothing else.
-    pub(super) fn system() -> Policy {
+    pub(crate) fn system() -> Policy {
         let mut policy = Policy { root: "/usr".into(), ..Policy::default() };
-        SYSTEM.iter().for_each(|path| policy.allow_read(Path::new(path)));
+        for path in SYSTEM {
+            policy.allow_read(Path::new(path));
+        }
         policy.asked.clear();
         policy
     }
 
-    /// The system's programs and the canonical files folder.
-    pub(super) fn for_project(root: &Path, files: &Path) -> Policy {
-        let mut policy = Policy { root: root.to_owned(), files: Some(files.to_owned()), ..Policy::system() };
+    /// The system's programs and the canonical workspace root.
+    pub(crate) fn for_project(root: &Path, files: &Path, user: &Environment) -> Policy {
+        let mut policy =
+            Policy { root: root.to_owned(), files: Some(files.to_owned()), user: user.clone(), ..Policy::system() };
         policy.read.insert(files.to_owned());
         policy
     }
 
-    pub(super) fn set(&mut self, name: &str, value: impl Into<OsString>) {
+    pub(crate) fn set(&mut self, name: &str, value: impl Into<OsString>) {
         self.environment.insert(name.into(), value.into());
     }
 
-    pub(super) fn allow_read(&mut self, path: &Path) {
+    pub(crate) fn allow_read(&mut self, path: &Path) {
         self.asked.insert(path.to_owned());
         let real = self.trace(path).filter(|real| real.exists());
         self.read.extend(real);
     }
 
-    pub(super) fn allow_write(&mut self, path: &Path) {
+    pub(crate) fn allow_write(&mut self, path: &Path) {
         let real = self.trace(path).filter(|real| real.exists());
         self.write.extend(real);
     }
 
-    /// For paths that were inferred and not asked for: one such as `PYTHONPATH=~` is more likely a slip than a wish.
-    pub(super) fn allow_toolchain(&mut self, path: &Path) {
-        if !path.canonicalize().is_ok_and(|real| holds_home(&real)) {
+    /// For paths that were inferred and not asked for: the home folder in a search path is more likely a slip than a wish.
+    pub(crate) fn allow_toolchain(&mut self, path: &Path) {
+        if !path.canonicalize().is_ok_and(|real| self.user.contains_home(&real)) {
             self.allow_read(path);
         }
     }
 
     /// Allows a program, what was installed with it, and what it hands over to. Gives all these programs.
-    pub(super) fn allow_program(&mut self, program: &Path, installed: &[String], folders: &[PathBuf]) -> Vec<PathBuf> {
+    pub(crate) fn allow_program(&mut self, program: &Path, installations: &Installations<'_>) -> Vec<PathBuf> {
         let mut programs = vec![program.to_owned()];
         for index in 0..MAX_PROGRAMS {
             let Some(program) = programs.get(index) else { break };
             // A program in the project is readable already, and has no say in what else is.
             let Some(real) = self.trace(program).filter(|real| !self.is_in_project(real)) else { continue };
             self.read.insert(real.clone());
-            // A virtual environment's interpreter is a link, and its packages lie beside the link.
-            let environment = prefix(program).filter(|prefix| prefix.join("pyvenv.cfg").is_file()).map(|_| program);
-            for part in [&real].into_iter().chain(environment).flat_map(|path| installation(path, installed)) {
+            let mut parts = self.installed_with(&real, installations);
+            // An environment's interpreter is a link, and its packages lie beside the link.
+            if prefix(program).is_some_and(|prefix| installations.rules.is_environment(prefix)) {
+                parts.extend(self.installed_with(program, installations));
+            }
+            for part in parts {
                 self.allow_toolchain(&part);
             }
-            for next in script::hands_over_to(program, folders) {
+            for next in shebang::hands_over_to(program, installations.search_path) {
                 if !programs.contains(&next) {
                     programs.push(next);
                 }
@@ -118,7 +135,7 @@ impl Policy {
         programs
     }
 
-    pub(super) fn can_read(&self, real: &Path) -> bool {
+    pub(crate) fn can_read(&self, real: &Path) -> bool {
         real.ancestors().any(|folder| self.read.contains(folder) || self.write.contains(folder))
     }
 
@@ -127,8 +144,8 @@ impl Policy {
     }
 
     /// The first thing on the way to `path` that a confined process would not find, if there is one.
-    pub(super) fn first_hidden(&self, path: &Path) -> Option<PathBuf> {
-        let (real, links) = resolve(path)?;
+    pub(crate) fn first_hidden(&self, path: &Path) -> Option<PathBuf> {
+        let (real, links) = resolve_links(path)?;
         let links = links.into_iter().map(|(link, _)| link).filter(|link| !self.links.contains_key(link));
         [real].into_iter().chain(links).find(|step| !self.can_read(step))
     }
@@ -136,62 +153,34 @@ impl Policy {
     /// Resolves `path` and notes the links on the way. A link inside the project is never followed.
     fn trace(&mut self, path: &Path) -> Option<PathBuf> {
         let (real, links) =
-            resolve(path).filter(|(_, links)| !links.iter().any(|(link, _)| self.is_in_project(link)))?;
+            resolve_links(path).filter(|(_, links)| !links.iter().any(|(link, _)| self.is_in_project(link)))?;
         self.links.extend(links);
         Some(real)
     }
-}
 
-/// The real path, which need not exist, and each link on the way with what it holds. `None` for a loop.
-fn resolve(path: &Path) -> Option<(PathBuf, Vec<(PathBuf, PathBuf)>)> {
-    let (mut real, mut rest, mut links) = (PathBuf::from("/"), path.to_owned(), Vec::new());
-    while let Some(first) = rest.components().next() {
-        let mut after: PathBuf = rest.components().skip(1).collect();
-        match first {
-            Component::ParentDir => drop(real.pop()),
-            Component::CurDir => {}
-            _ => real.push(first),
+    /// The paths that came with a program.
+    fn installed_with(&self, program: &Path, installations: &Installations<'_>) -> Vec<PathBuf> {
+        if let Some(packages) = program.ancestors().filter(|folder| installations.rules.lists_packages(folder)).last() {
+            return vec![packages.to_owned()];
         }
-        if let Ok(target) = fs::read_link(&real) {
-            if links.len() == MAX_LINKS {
-                return None;
-            }
-            after = target.join(after);
-            links.push((real.clone(), target));
-            real.pop();
+        // A version manager's shim calls back into the manager, which picks among the versions that it keeps.
+        if let Some(manager) = program.parent().filter(|folder| folder.ends_with("shims")).and_then(Path::parent) {
+            return vec![manager.to_owned()];
         }
-        rest = after;
+        let Some(prefix) = prefix(program).filter(|prefix| !self.user.contains_home(prefix)) else { return Vec::new() };
+        let parts = installations.parts.iter().chain(installations.rules.environment_markers());
+        INSTALLED.into_iter().chain(parts.map(String::as_str)).map(|part| prefix.join(part)).collect()
     }
-    Some((real, links))
-}
-
-/// Whether the real path is the home folder, or above it.
-pub(super) fn holds_home(real: &Path) -> bool {
-    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-    real.parent().is_none() || home.is_some_and(|home| home.starts_with(real))
 }
 
 /// The folder that the program's `bin` is in.
-pub(super) fn prefix(program: &Path) -> Option<&Path> {
+pub(crate) fn prefix(program: &Path) -> Option<&Path> {
     program.parent().filter(|folder| folder.ends_with("bin"))?.parent()
-}
-
-/// The paths that came with a program.
-fn installation(program: &Path, installed: &[String]) -> Vec<PathBuf> {
-    if let Some(packages) = program.ancestors().filter(|folder| folder.ends_with("node_modules")).last() {
-        return vec![packages.to_owned()];
-    }
-    // A shim of pyenv or its kin calls back into its manager, which picks among the versions that it keeps.
-    if let Some(manager) = program.parent().filter(|folder| folder.ends_with("shims")).and_then(Path::parent) {
-        return vec![manager.to_owned()];
-    }
-    let parts = INSTALLED.into_iter().chain(installed.iter().map(String::as_str));
-    let prefix = prefix(program).filter(|prefix| !holds_home(prefix));
-    prefix.map(|prefix| parts.map(|part| prefix.join(part)).collect()).unwrap_or_default()
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
     use std::os::unix::fs::{PermissionsExt, symlink};
 
     use super::*;
@@ -212,8 +201,11 @@ mod tests {
                 fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
             }
         }
-        let mut policy = Policy::for_project(&top.join("project"), &top.join("project"));
-        policy.allow_program(&top.join(program), &[], &[top.join("path")]);
+        let mut policy = Policy::for_project(&top.join("project"), &top.join("project"), &Environment::default());
+        policy.allow_program(
+            &top.join(program),
+            &Installations { parts: &[], rules: &crate::languages::WALK_RULES, search_path: &[top.join("path")] },
+        );
         let granted: Vec<_> = policy.read.iter().flat_map(|path| path.strip_prefix(&top)).collect();
         assert_eq!(granted, expected.iter().map(Path::new).collect::<Vec<_>>());
     }

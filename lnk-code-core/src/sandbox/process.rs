@@ -4,7 +4,7 @@ use std::io::{self, PipeReader, Read};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::thread;
 
 use nix::errno::Errno;
@@ -12,12 +12,11 @@ use nix::libc;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, getpid};
-use serde_json::{Map, Value};
 
-use super::plan::Held;
 use super::{os, reaper};
-use crate::error::{Error, ErrorKind, Result};
-use crate::text::inline_path;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::sync::lock;
+use crate::base::text::inline_path;
 
 /// How long a status may lag behind the end of the server's output.
 const STATUS_LAG_MS: u16 = 500;
@@ -25,15 +24,24 @@ const STATUS_LAG_MS: u16 = 500;
 const KILL_LIMIT_MS: u16 = 2_000;
 /// How long a trial of the sandbox may take. It needs a few milliseconds.
 pub(super) const TRIAL_LIMIT_MS: u16 = 20_000;
-/// How often [`Process::wait`] looks for a changed lock file.
-const REFRESH_MS: u16 = 50;
+/// How often [`Process::wait`] calls back.
+const TICK_MS: u16 = 50;
 
 /// A process tree under its [reaper]. Dropping it ends the tree.
 #[derive(Debug)]
 pub(crate) struct Process {
     reaper: Pid,
     state: Mutex<State>,
-    held: Option<Held>,
+}
+
+/// What a process tree uses.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Usage {
+    /// Whether some thread is running, or waiting for the disk.
+    pub(crate) is_running: bool,
+    /// Processor time so far, in hundredths of a second.
+    pub(crate) processor_ticks: u64,
+    pub(crate) memory_bytes: u64,
 }
 
 #[derive(Debug)]
@@ -47,14 +55,14 @@ struct State {
 
 /// Where a process's input and output lead. Its errors are always piped, so that a failed start stays quiet.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Streams {
+pub(crate) enum Streams {
     Piped,
     Inherited,
 }
 
 impl Process {
     /// Starts `command`. `confine` runs in the server's process just before exec, so it may not allocate or lock.
-    pub(super) fn start(
+    pub(crate) fn start(
         mut command: Command,
         streams: Streams,
         mut confine: impl FnMut() -> io::Result<()> + Send + Sync + 'static,
@@ -81,29 +89,21 @@ impl Process {
         Ok(Process {
             reaper: Pid::from_raw(child.id().cast_signed()),
             state: Mutex::new(State { child, report, status: None, is_gone: false }),
-            held: None,
         })
     }
 
-    /// Keeps the built-in sandbox's cache and copies for as long as the process lives.
-    pub(super) fn holding(mut self, held: Held) -> Process {
-        self.held = Some(held);
-        self
-    }
-
-    /// Waits until the whole tree is gone, passing on what it writes to stderr.
-    ///
-    /// No call comes to ask for fresh copies, so they are refreshed meanwhile.
-    pub(super) fn wait(&self) -> Option<ExitStatus> {
-        let copies = self.held.as_ref().filter(|held| held.has_copies());
+    /// Waits until the whole tree is gone, passing on what it writes to stderr. `tick` is called often meanwhile.
+    pub(crate) fn wait(&self, tick: Option<&dyn Fn()>) -> Option<ExitStatus> {
         let mut state = self.state();
         let stderr = state.child.stderr.take();
         thread::scope(|scope| {
             let pass_on = || stderr.map(|mut stderr| io::copy(&mut stderr, &mut io::stderr()));
             let _ = thread::Builder::new().spawn_scoped(scope, pass_on);
             while !state.is_gone {
-                state.read_report(copies.map_or(PollTimeout::NONE, |_| REFRESH_MS.into()));
-                copies.map(Held::is_stale);
+                state.read_report(tick.map_or(PollTimeout::NONE, |_| TICK_MS.into()));
+                if let Some(tick) = tick {
+                    tick();
+                }
             }
         });
         state.status
@@ -115,17 +115,19 @@ impl Process {
         self.kill();
         match self.exit_status() {
             Some(status) if status.success() => Ok(()),
-            Some(status) => Err(format!("a trial run failed ({status}) {}", self.last_words())),
+            Some(status) => Err(format!("a trial run failed ({status}) {}", self.into_stderr())),
             None => Err("a trial run hung".into()),
         }
     }
 
     /// Lets a process that is failing finish, and gives the start of its stderr.
-    pub(super) fn last_words(self) -> String {
+    pub(super) fn into_stderr(self) -> String {
         self.exit_status();
         self.kill();
         let mut said = String::new();
-        self.state().child.stderr.take().map(|stderr| stderr.take(1024).read_to_string(&mut said));
+        if let Some(stderr) = self.state().child.stderr.take() {
+            let _ = stderr.take(1024).read_to_string(&mut said);
+        }
         said.trim().to_owned()
     }
 
@@ -155,24 +157,13 @@ impl Process {
         state.status
     }
 
-    /// Whether some thread in the tree is running or waiting for the disk. `None` where that cannot be told.
-    pub(crate) fn is_busy(&self) -> Option<bool> {
-        os::is_busy(self.reaper)
-    }
-
-    /// Whether something that the launch captured has changed, so that the server must start again.
-    pub(crate) fn is_stale(&self) -> bool {
-        self.held.as_ref().is_some_and(Held::is_stale)
-    }
-
-    /// The `initializationOptions` that the sandbox needs.
-    pub(crate) fn options(&self) -> &Value {
-        static NONE: LazyLock<Value> = LazyLock::new(|| Value::Object(Map::new()));
-        self.held.as_ref().map_or(&NONE, |held| &held.options)
+    /// `None` where that cannot be told.
+    pub(crate) fn usage(&self) -> Option<Usage> {
+        os::usage(self.reaper)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 }
 
@@ -274,7 +265,7 @@ mod tests {
         let (process, mut stdin, mut stdout) = start("echo ready; while :; do :; done");
         line(&mut stdout);
         stdin.write_all(b"12345").unwrap();
-        assert_eq!(process.is_busy(), Some(true));
+        assert!(process.usage().unwrap().is_running);
         assert_eq!(unread_bytes(stdin.as_fd()), 5);
     }
 

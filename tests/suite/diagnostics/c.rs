@@ -78,3 +78,9 @@ fn a_header_may_rely_on_its_includer_and_any_file_may_be_included() {
     project.write("flagged.c", (0..40).map(|number| format!("int a{number} = b{number};\n")).collect::<String>());
     project.check_gap("", &["flagged.c was not checked", "limit of errors"]);
 }
+
+#[test]
+fn every_extension_of_a_header_is_served() {
+    let project = project!(Server::Clangd, "//- a.cpp\n#include \"a.hxx\"\n//- a.hxx\nint wrong = undeclared;");
+    check(&project.errors_in("a.hxx"), "a.hxx: int wrong = ‸undeclared;");
+}

@@ -1,4 +1,4 @@
-//! A files folder with several projects, in several languages.
+//! A workspace root with several projects, in several languages.
 
 use lnk_code_core::{ErrorKind, Scope, ServerPool, ServerSpec};
 

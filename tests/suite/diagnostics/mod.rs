@@ -42,11 +42,12 @@ impl Project {
     /// Asks about `path`, and wants gaps that hold each of `phrases`. Returns the errors that were found all the same.
     #[track_caller]
     fn check_gap(&self, path: &str, phrases: &[&str]) -> String {
-        let answer = self.workspace().diagnostics(&Scope::path(path), &options().severity(Severity::Error)).unwrap();
+        let options = options().severity(Severity::Error).baseline(&self.baseline);
+        let answer = self.workspace().diagnostics(&Scope::path(path), &options).unwrap();
         let (completeness, found) = answer.parts();
         let gaps = completeness.gaps().iter().map(ToString::to_string).collect::<Vec<_>>().join("\n");
         assert!(!gaps.is_empty() && phrases.iter().all(|phrase| gaps.contains(phrase)), "{phrases:?}\n{answer:#?}");
-        self.listed(found)
+        self.listed(found).replace(" [new]", "")
     }
 
     /// Changes files as another program would.

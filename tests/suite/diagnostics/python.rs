@@ -101,3 +101,36 @@ fn among_500_old_problems_the_new_one_comes_first_on_every_page_and_for_each_cal
     assert_eq!(project.listed(&ask(&ours, 0)).lines().next(), Some("a.py: copy: int = ‸'' [new]"));
     assert_eq!((ask(&ours, 0).new, ask(&theirs, 0).new), (1, 2));
 }
+
+#[test]
+fn ty_is_not_believed_about_a_file_that_a_configuration_above_leaves_out() {
+    let project = project!(
+        Server::Ty,
+        "
+        //- ty.toml
+        src.exclude = ['pkg/gen']
+        //- pkg/setup.py
+        //- pkg/gen/b.py
+        wrong: int = ''
+        "
+    );
+    project.check_gap("pkg/gen/b.py", &["configuration tells ty to leave it out"]);
+}
+
+#[test]
+fn pyright_follows_a_configuration_that_its_own_extends() {
+    let project = project!(
+        Server::Pyright,
+        r#"
+        //- pyrightconfig.json
+        {"extends": "./base.json"}
+        //- base.json
+        {"typeCheckingMode": "off"}
+        //- a.py
+        wrong: int = ''
+        "#
+    );
+    check(&project.errors(), "");
+    project.replace("base.json", "off", "standard");
+    check(&project.errors(), "a.py: wrong: int = ‸''");
+}

@@ -165,7 +165,7 @@ fn a_bad_target_is_refused_with_the_way_out(server: Server) {
         (Target::symbol("::"), ErrorKind::InvalidArgument, "is not a name"),
         (Target::symbol("x".repeat(100_000)), ErrorKind::InvalidArgument, "is not a name"),
         (Target::symbol_in("twice", "."), ErrorKind::File, "is a folder"),
-        (Target::symbol_on_line("twice", "empty.py", 1), ErrorKind::SymbolNotFound, "never spells"),
+        (Target::symbol_on_line("twice", "empty.py", 1), ErrorKind::SymbolNotFound, "does not contain"),
     ] {
         let error = project.workspace().hover(&target, &options()).unwrap_err();
         assert!(error.kind() == kind && error.message().contains(words), "{target:?}: {error:?}");

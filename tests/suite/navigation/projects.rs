@@ -10,7 +10,7 @@ fn check_references(project: &Project, name: &str, expected: &str) {
     let answer: Answer<Page<Place>> = project.workspace().references(&Target::symbol(name), &options()).unwrap();
     let (completeness, places) = answer.parts();
     let gaps =
-        completeness.gaps().iter().map(|gap| format!("\ngap: {}", gap.message().split(", though").next().unwrap()));
+        completeness.gaps().iter().map(|gap| format!("\ngap: {}", gap.message().split(" for `").next().unwrap()));
     check(&(project.shown(&places.items) + &gaps.collect::<String>()), expected);
 }
 
@@ -226,4 +226,36 @@ fn a_test_that_imports_an_installed_copy_is_a_gap(server: Server) {
         "twice",
         "lib/store/__init__.py: def ‸twice(): ...\ntests/test_store.py: store.‸twice()",
     );
+}
+
+on_servers!(a_use_in_another_kind_of_file_is_found_or_named: pyright, tsc);
+fn a_use_in_another_kind_of_file_is_found_or_named(server: Server) {
+    let (fixture, user) = match server.language() {
+        Language::Python => (
+            "//- cart.py\ndef total(): ...\n//- plot.ipynb\n\
+             {\"cells\": [{\"cell_type\": \"code\", \"source\": [\"import cart\\n\", \"cart.total()\"]}]}",
+            "plot.ipynb",
+        ),
+        _ => (
+            "//- cart.ts\nexport function total() {}\n//- App.vue\n\
+             <script setup lang=\"ts\">\nimport { total } from './cart'\ntotal()\n</script>",
+            "App.vue",
+        ),
+    };
+    let project = project!(server, fixture);
+    let answer = project.workspace().rename(&Target::symbol("total"), "sum", &options()).unwrap();
+    let (completeness, patch) = answer.parts();
+    let is_named = completeness.gaps().iter().any(|gap| gap.message().contains(user));
+    assert!(is_named || patch.diff.contains(user), "{answer:#?}");
+}
+
+on_servers!(a_search_is_as_complete_after_many_edits_as_before: pyright);
+fn a_search_is_as_complete_after_many_edits_as_before(server: Server) {
+    let project = project!(server, "//- cart.py\ndef total(): ...");
+    for comment in ["", "# edited\n"] {
+        for number in 0..70 {
+            project.write(format!("user{number}.py"), format!("{comment}import cart\ncart.total()\n"));
+        }
+        assert_eq!(confirmed(project.workspace().references(&Target::symbol("total"), &options())).total, 71);
+    }
 }

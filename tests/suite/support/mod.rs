@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use lnk_code_core::{Options, Position, ServerPool, ServerPoolBuilder, ServerSpec, Target, Workspace};
+use lnk_code_core::{Baseline, Options, Position, ServerPool, ServerPoolBuilder, ServerSpec, Target, Workspace};
 pub(crate) use lnk_testkit::{Language, Server};
 use lnk_testkit::{Watchdog, require_program};
 use tempfile::TempDir;
@@ -56,6 +56,8 @@ pub(crate) fn options() -> Options {
 pub(crate) struct Project {
     pub(crate) server: Server,
     pub(crate) root: PathBuf,
+    /// For the questions whose answer depends on what was edited since the first of them.
+    pub(crate) baseline: Baseline,
     // Dropped first, so that the servers stop before their folder goes.
     workspace: OnceLock<Workspace>,
     _outer: TempDir,
@@ -68,7 +70,14 @@ impl Project {
         require_program(server.program());
         let outer = tempfile::Builder::new().prefix("suite").tempdir().unwrap();
         let root = outer.path().canonicalize().unwrap().join(folder);
-        let project = Project { server, root, workspace: OnceLock::new(), _outer: outer, _watchdog: Watchdog::start() };
+        let project = Project {
+            server,
+            root,
+            baseline: Baseline::new(),
+            workspace: OnceLock::new(),
+            _outer: outer,
+            _watchdog: Watchdog::start(),
+        };
         let files = fixture::files(fixture);
         for (path, text) in fixture::manifest(server.language(), &project.root, &files).iter().chain(&files) {
             project.write(path, text);

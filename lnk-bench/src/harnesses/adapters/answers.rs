@@ -22,7 +22,7 @@ pub(crate) fn errors(text: &str) -> Result<Findings> {
     let places: std::collections::BTreeSet<_> =
         text.lines().filter(|line| !line.starts_with(' ')).filter_map(place).collect();
     let complete = !begins("Incomplete:");
-    let is_clean = begins("No errors found") || begins("No problems found");
+    let is_clean = ["No errors found", "No errors in", "No problems found", "No problems in"].into_iter().any(begins);
     ensure!(!places.is_empty() || is_clean || !complete, "the model got no diagnostics, but: {}", one_line(text, 500));
     let mut findings = Findings::claimed(places, text.into());
     findings.complete = complete;

@@ -8,10 +8,10 @@ use std::process::Command;
 
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 
-use super::back_end::withhold_descriptors;
+use super::backend::withhold_descriptors;
 use super::seccomp::Filter;
-use crate::catalog::programs;
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::programs;
 use crate::sandbox::policy::Policy;
 use crate::sandbox::process::{Process, Streams, TRIAL_LIMIT_MS, is_readable, unread_bytes};
 
@@ -63,7 +63,7 @@ pub(super) fn start(bwrap: &Path, policy: &Policy, words: &[OsString], streams: 
     if is_readable(gate_writer.as_fd(), TRIAL_LIMIT_MS.into()) && unread_bytes(gate_writer.as_fd()) == 0 {
         return Ok(process);
     }
-    Err(Error::new(ErrorKind::Sandbox, "the sandbox could not be set up").quoting(process.last_words()))
+    Err(Error::new(ErrorKind::Sandbox, "the sandbox could not be set up").quoting(process.into_stderr()))
 }
 
 /// The bytes are far fewer than a pipe holds.

@@ -13,13 +13,13 @@ use nix::errno::Errno;
 use nix::libc;
 use nix::sys::prctl;
 
-use super::back_end::withhold_descriptors;
+use super::backend::withhold_descriptors;
 use super::seccomp::Filter;
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::sandbox::policy::Policy;
 use crate::sandbox::process::{Process, Streams};
 
-/// Under ABI 2 a read-only file can be truncated. Under ABI 1 rustc fails in a way that looks like a clean build.
+/// Under ABI 2 a read-only file can be truncated. Under ABI 1 a compiler can fail in a way that looks like a clean build.
 const OLDEST: ABI = ABI::V3;
 /// The newest whose rights are used where the kernel has them.
 const NEWEST: ABI = ABI::V6;

@@ -11,7 +11,7 @@ use seccompiler::{
     SeccompRule, sock_filter,
 };
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::sandbox::OPT_OUT;
 
 const DENIED: [libc::c_long; 21] = [
@@ -79,7 +79,7 @@ fn compile() -> Result<BpfProgram, BackendError> {
         )?])
     };
     let mut rules: BTreeMap<_, _> = DENIED.into_iter().map(|call| (call, Vec::new())).collect();
-    // Node and cargo talk to their children over connected pairs. A datagram pair could be pointed elsewhere.
+    // Runtimes and build tools talk to their children over connected pairs. A datagram pair could be pointed elsewhere.
     let is_type = |kind| argument(1, SeccompCmpOp::MaskedEq(0xf), kind);
     let pairs = [argument(0, SeccompCmpOp::Ne, libc::AF_UNIX)?, is_type(libc::SOCK_DGRAM)?, is_type(libc::SOCK_RAW)?];
     rules.insert(libc::SYS_socketpair, pairs.into());

@@ -1,0 +1,153 @@
+//! Checks a scope, and turns the tools' ledgers into an answer's gaps and notes.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::plan::{Plan, PlannedCheck};
+use super::{Context, changes, check, plan};
+use crate::api::Checked;
+use crate::base::deadline::{Interrupt, Outcome};
+use crate::base::error::ErrorKind;
+use crate::base::gap::{Gap, GapKind};
+use crate::base::limits;
+use crate::base::text::counted;
+use crate::extension::{FileReport, Ledger, Omission, Status};
+use crate::languages::LANGUAGES;
+use crate::pool::CheckResult;
+
+const NOT_CHECKED: &str = "not checked";
+
+#[derive(Default)]
+pub(crate) struct Findings {
+    /// For each file, what each of its tools reported.
+    pub(crate) files: HashMap<PathBuf, Vec<FileReport>>,
+    pub(crate) checked: Vec<Checked>,
+}
+
+/// Checks a file that the caller named, or a folder.
+pub(crate) fn check_scope(cx: &Context<'_>, scope: &Path) -> Outcome<Findings> {
+    let is_named = !scope.is_dir();
+    let Plan { checks, rest } = if is_named { plan::for_file(cx, scope)? } else { plan::for_folder(cx, scope) };
+    if is_named {
+        cx.files.read_latest(scope)?;
+    }
+    let is_alone = checks.len() == 1;
+    let mut findings = Findings::default();
+    for (check, result) in changes::while_saving_origin(cx, || check::run_all(cx, checks)) {
+        match &result.outcome {
+            // The failure of the only tool is the call's own. In a folder, a missing one is still a gap with files.
+            Err(Interrupt::Failed(error) | Interrupt::Refused(error))
+                if is_alone && (is_named || error.kind() != ErrorKind::NoServer) =>
+            {
+                return Err(error.clone().into());
+            }
+            Err(Interrupt::Stale) => return Err(Interrupt::Stale),
+            _ => add_result(cx, scope, &check, result, &mut findings)?,
+        }
+    }
+    // A tool may have read a file that was not given to it, such as a fragment that another file includes.
+    for (file, report) in rest.into_files() {
+        findings.files.entry(file).or_insert_with(|| vec![report]);
+    }
+    report(cx, &findings.files, is_named);
+    if findings.checked.is_empty() && !cx.has_gaps() {
+        cx.gap(nothing_checked(cx, scope, &findings));
+    }
+    Ok(findings)
+}
+
+/// Accounts for the files that no tool will see, for a caller that runs the checks itself.
+pub(crate) fn report_unplanned(cx: &Context<'_>, rest: Ledger, has_no_checks: bool) {
+    let files = rest.into_files().into_iter().map(|(file, report)| (file, vec![report])).collect();
+    let findings = Findings { files, checked: Vec::new() };
+    report(cx, &findings.files, false);
+    if has_no_checks && !cx.has_gaps() {
+        cx.gap(nothing_checked(cx, cx.files.root(), &findings));
+    }
+}
+
+fn add_result(
+    cx: &Context<'_>,
+    scope: &Path,
+    check: &PlannedCheck,
+    CheckResult { ledger, tool, outcome }: CheckResult,
+    findings: &mut Findings,
+) -> Outcome<()> {
+    let interruption = outcome.err().map(Interrupt::into_partial_gap).transpose()?;
+    let failure = ledger.failures().first().or(interruption.as_ref()).cloned();
+    if let Some(cause) = failure.clone().filter(|cause| check.is_side_project && cause.kind() == GapKind::Install) {
+        for file in &check.request.files {
+            let status = Status::LeftOut(Omission::SideProject, cause.clone());
+            findings.files.entry(file.clone()).or_default().push(FileReport { status, ..FileReport::default() });
+        }
+        return Ok(());
+    }
+    // It counts even if every file was reached: the tool's last word may have been about them.
+    for cause in failure.into_iter().chain(interruption.clone()) {
+        cx.gap(cause);
+    }
+    if ledger.is_assumed {
+        cx.assume_finished();
+    }
+    for note in &ledger.notes {
+        cx.note(note.clone());
+    }
+
+    let unexplained =
+        interruption.unwrap_or_else(|| Gap::new(GapKind::Tool, format!("{} said nothing of them", tool.name)));
+    let requested: HashSet<&PathBuf> = check.request.files.iter().collect();
+    let mut checked = 0;
+    for (file, mut report) in ledger.close(&check.request.files, &unexplained) {
+        let is_requested = requested.contains(&file);
+        if !is_requested && (!file.starts_with(scope) || cx.excludes(&file)) {
+            continue;
+        }
+        if report.problems.dropped > 0 {
+            let (more, most) = (counted(report.problems.dropped, "more problem"), limits::DIAGNOSTICS_PER_FILE);
+            let reason = format!("it has {more} than the {most} that are kept for a file");
+            report.status = Status::NotChecked(Gap::new(GapKind::Limit, reason));
+        }
+        checked += usize::from(is_requested && report.status.is_checked());
+        findings.files.entry(file).or_default().push(report);
+    }
+    if checked > 0 {
+        let name = check.project.tool.language();
+        let language = LANGUAGES.named(name).map_or(name, |language| &language.entry().title).to_owned();
+        let root = cx.files.relative(&check.project.root).to_owned();
+        findings.checked.push(Checked { tool: tool.name, language, root, files: checked });
+    }
+    Ok(())
+}
+
+/// A file that any of its tools did not check is a gap. One that all of them left out is a note, unless it matters.
+fn report(cx: &Context<'_>, files: &HashMap<PathBuf, Vec<FileReport>>, is_named: bool) {
+    let unfinished = files.iter().filter(|(_, reports)| !reports.iter().all(|report| report.status.is_checked()));
+    for (file, reports) in unfinished.collect::<BTreeMap<_, _>>() {
+        let is_checked = reports.iter().any(|report| report.status.is_checked());
+        for report in reports {
+            match &report.status {
+                Status::NotChecked(cause) => cx.gap_about(file, NOT_CHECKED, cause),
+                Status::LeftOut(..) if is_checked => {}
+                Status::LeftOut(omission, cause) => {
+                    if is_named || (!omission.holds_after_edit() && changes::is_changed(cx, file)) {
+                        cx.gap_about(file, NOT_CHECKED, cause);
+                    } else {
+                        cx.left_out(file, *omission);
+                    }
+                }
+                Status::Pending | Status::Checked(_) | Status::CheckedToFirstError => {}
+            }
+        }
+    }
+}
+
+fn nothing_checked(cx: &Context<'_>, scope: &Path, findings: &Findings) -> Gap {
+    let why = if !findings.files.is_empty() {
+        "holds only files that were left out: ask about one by name"
+    } else if cx.files.has_folder(scope) {
+        "holds no source file of a known language"
+    } else {
+        "is a folder of builds or dependencies"
+    };
+    Gap::new(GapKind::Configuration, format!("nothing was checked: {} {why}", cx.files.name(scope)))
+}

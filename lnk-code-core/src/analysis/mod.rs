@@ -1,0 +1,23 @@
+//! What features share. These are free functions over a [`Context`], which is one attempt at a request, and a
+//! [`Lookup`](crate::extension::Lookup), which is one server for that attempt.
+
+pub(crate) mod changes;
+pub(crate) mod check;
+pub(crate) mod completeness;
+mod context;
+pub(crate) mod coverage;
+pub(crate) mod declarations;
+mod dependencies;
+pub(crate) mod diff;
+pub(crate) mod edit;
+pub(crate) mod inactive_code;
+pub(crate) mod mentions;
+pub(crate) mod navigation;
+pub(crate) mod places;
+pub(crate) mod plan;
+mod qualified_name;
+pub(crate) mod resolve;
+mod resolve_by_name;
+pub(crate) mod suggest;
+
+pub(crate) use self::context::{AnalysisHost, Context};

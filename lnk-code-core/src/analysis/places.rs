@@ -1,0 +1,46 @@
+//! Turns positions into the places of an answer. A line is quoted only from a file inside the workspace root.
+
+use super::Context;
+use crate::api::{Page, Place};
+use crate::base::deadline::Outcome;
+use crate::base::limits;
+use crate::base::text::clip;
+use crate::extension::{FilePosition, Lookup};
+use crate::languages::LANGUAGES;
+
+/// The page that was asked for, each place with the symbol that it is within.
+pub(crate) fn page(cx: &Context<'_>, lookup: &Lookup<'_>, found: Vec<FilePosition>) -> Outcome<Page<Place>> {
+    cx.options.page(found).try_map(|position| Ok(place(cx, with_container(lookup, position)?)))
+}
+
+pub(crate) fn with_container(lookup: &Lookup<'_>, mut found: FilePosition) -> Outcome<FilePosition> {
+    if found.container.is_none()
+        && let Some(offset) = found.offset
+        && lookup.server.client.spec.serves(&found.path)
+    {
+        let outline = lookup.outline(&found.path)?;
+        found.container = outline.within(offset).map(|around| around.label(LANGUAGES.of(&found.path)));
+    }
+    Ok(found)
+}
+
+pub(crate) fn place(cx: &Context<'_>, found: FilePosition) -> Place {
+    let source = found.offset.and_then(|_| cx.files.read(&found.path).ok());
+    let (line, reach) = (found.position.line(), cx.options.context as u32);
+    let mut context = Vec::new();
+    if let Some(source) = source.as_ref().filter(|_| reach > 0) {
+        for number in line.saturating_sub(reach).max(1)..=line.saturating_add(reach) {
+            if let Some(text) = source.lines.line(number).filter(|_| number as usize <= source.lines.line_count()) {
+                context.push((number, clip(text.trim_end(), limits::LINE_CHARS)));
+            }
+        }
+    }
+    Place {
+        path: cx.files.relative(&found.path).to_owned(),
+        position: found.position,
+        text: source.and_then(|source| Some(clip(source.lines.line(line)?.trim(), limits::LINE_CHARS))),
+        within: found.container.map(|container| clip(&container, limits::LINE_CHARS)),
+        depth: None,
+        context,
+    }
+}

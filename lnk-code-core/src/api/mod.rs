@@ -1,0 +1,18 @@
+//! The public data: what a caller sends, and what comes back.
+
+mod answer;
+pub(crate) mod baseline;
+mod options;
+mod results;
+pub(crate) mod spec;
+mod target;
+
+pub use self::answer::{Answer, Completeness};
+pub use self::baseline::Baseline;
+pub use self::options::Options;
+pub use self::results::{
+    Checked, Diagnostic, Diagnostics, Fix, Hover, Page, Patch, Place, ServerStatus, Severity, Symbol,
+};
+pub use self::spec::ServerSpec;
+pub(crate) use self::target::TargetKind;
+pub use self::target::{Scope, Target};

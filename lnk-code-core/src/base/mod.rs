@@ -1,0 +1,13 @@
+//! Errors, limits, deadlines, gaps and text. This imports nothing else of the crate.
+
+pub(crate) mod deadline;
+pub(crate) mod environment;
+pub(crate) mod error;
+pub(crate) mod gap;
+pub(crate) mod limits;
+pub(crate) mod line_index;
+pub(crate) mod path;
+pub(crate) mod programs;
+pub(crate) mod spool;
+pub(crate) mod sync;
+pub(crate) mod text;

@@ -1,0 +1,198 @@
+//! The [`Language`] trait. Every method has a default that the table drives, so most languages need no code.
+
+use std::ops::Range;
+use std::panic::RefUnwindSafe;
+use std::path::{Path, PathBuf};
+
+use super::toolchain::{Launch, ToolSearch};
+use super::{
+    AdapterKind, Declaration, FilePosition, LanguageEntry, Lookup, Outline, ServerEntry, SymbolRef, names, roots,
+};
+use crate::base::deadline::Outcome;
+use crate::base::error::Result;
+use crate::base::gap::Gap;
+use crate::base::path::{file_name, name_matches};
+use crate::vfs::{Snapshot, Source};
+
+pub(crate) trait Language: Send + Sync + RefUnwindSafe {
+    fn entry(&self) -> &LanguageEntry;
+
+    // Projects and toolchains.
+
+    /// The adapters for this language's servers. A server with none is taken to have finished when it goes quiet.
+    fn adapters(&self) -> &'static [AdapterKind] {
+        &[]
+    }
+
+    /// The root of the project that owns the nearest root file, such as the workspace of which it is a member.
+    fn project_root<'a>(&self, _files: &Snapshot, nearest: &roots::Nearest<'a>) -> &'a Path {
+        if self.entry().repeated_roots.iter().any(|name| name == nearest.marker) {
+            nearest.outermost
+        } else {
+            nearest.folder
+        }
+    }
+
+    /// Where the project keeps programs of its own, best first.
+    fn project_program_folders(&self, search: &ToolSearch<'_>) -> Vec<PathBuf> {
+        search.table_project_folders()
+    }
+
+    /// Where a server is looked for when the machine's folders have none.
+    fn spare_program_folders(&self, _search: &ToolSearch<'_>) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// Whether the project asks for this server, other than by the table's `marks`.
+    fn prefers_server(&self, _search: &ToolSearch<'_>, _server: &ServerEntry) -> bool {
+        false
+    }
+
+    /// Why a program that has a server's name cannot be it, as a phrase that follows the name.
+    fn unfit_program(&self, _search: &ToolSearch<'_>, _program: &Path) -> Option<&'static str> {
+        None
+    }
+
+    /// Adds what a tool needs in the built-in sandbox, beyond what the table can say.
+    fn prepare_launch(&self, _launch: &mut Launch<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    // Names and declarations.
+
+    /// The parts of a qualified name that is written in a form of this language's own.
+    fn special_name(&self, _qualified: &str) -> Option<Vec<String>> {
+        None
+    }
+
+    /// Whether a symbol of this name is used without writing the name, as an operator is.
+    fn is_used_implicitly(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// The names that qualify all that a file declares: those of its package, its folders and itself.
+    fn module_path(&self, files: &Snapshot, file: &Path) -> Vec<String> {
+        let package = files.root().file_name().unwrap_or_default().to_string_lossy();
+        [names::split(&package), self.modules_of(files.relative(file))].concat()
+    }
+
+    /// Reads the name that a server gives a symbol in an outline.
+    fn read_label(&self, label: &str) -> SymbolLabel {
+        SymbolLabel { path: self.split_name(label), ..SymbolLabel::default() }
+    }
+
+    /// Adds the declarations that servers leave out of an outline.
+    fn refine_outline(&self, _source: &Source, _declarations: &mut Vec<Declaration>) {}
+
+    fn definitions_of(&self, _declaration: &Declaration, _text: &str) -> Definitions {
+        Definitions::Itself
+    }
+
+    /// Whether two declarations in one scope may have the same name.
+    fn may_share_name(&self, _one: &Declaration, _other: &Declaration) -> bool {
+        false
+    }
+
+    // Uses that a server misses.
+
+    fn inactive_code(&self) -> Option<&dyn InactiveCode> {
+        None
+    }
+
+    fn imports(&self) -> Option<&dyn Imports> {
+        None
+    }
+
+    // What follows from the above. These are not meant to be overridden.
+
+    fn name(&self) -> &str {
+        &self.entry().name
+    }
+
+    fn split_name(&self, qualified: &str) -> Vec<String> {
+        self.special_name(qualified).unwrap_or_else(|| names::split(qualified))
+    }
+
+    /// What stands between the parts of a qualified name.
+    fn separator(&self) -> &str {
+        self.entry().syntax.separator.as_deref().unwrap_or(".")
+    }
+
+    /// The names by which a relative path qualifies what its file declares.
+    fn modules_of(&self, relative: &Path) -> Vec<String> {
+        let folders = relative.parent().into_iter().flatten().filter(|folder| *folder != "src");
+        let mut modules: Vec<String> = folders.map(|folder| folder.to_string_lossy().replace('-', "_")).collect();
+        let stem = file_name(relative).split('.').next().unwrap_or_default();
+        if !self.entry().syntax.folder_modules.iter().any(|pattern| name_matches(pattern, stem)) {
+            modules.push(stem.replace('-', "_"));
+        }
+        modules
+    }
+
+    fn is_in_comment_or_string(&self, source: &Source, offset: usize) -> bool {
+        let ranges: &[Range<usize>] =
+            source.comments_and_strings.get_or_init(|| self.entry().tokens.scan(source.text()));
+        ranges.get(ranges.partition_point(|range| range.end <= offset)).is_some_and(|range| range.contains(&offset))
+    }
+}
+
+/// A language that is only an entry in the table.
+pub(crate) struct TableOnly(pub(crate) LanguageEntry);
+
+impl Language for TableOnly {
+    fn entry(&self) -> &LanguageEntry {
+        &self.0
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct SymbolLabel {
+    /// Its name, after the names that the label qualifies it with. Empty if it has none.
+    pub(crate) path: Vec<String>,
+    /// The interface that a group implements, as it is written.
+    pub(crate) interface: Option<String>,
+    /// Whether it only groups other symbols, and declares no name.
+    pub(crate) is_group: bool,
+}
+
+/// Where a declaration that an outline lists is defined.
+#[derive(PartialEq)]
+pub(crate) enum Definitions {
+    Itself,
+    /// It only announces something that may be defined elsewhere.
+    Elsewhere,
+    /// Here, and perhaps at others of its name in the same scope that the outline leaves out.
+    WithOverloads,
+}
+
+/// Code in which a server finds no uses: what the configuration turns off, and macros. The tests here are cheap, and
+/// err toward yes. The server is then asked about each mention that passes them.
+pub(crate) trait InactiveCode {
+    fn may_be_in_file(&self, text: &str) -> bool;
+
+    fn may_be_at(&self, text: &str, outline: &Outline, offset: usize) -> bool;
+
+    /// The name of the macro whose call holds the offset. A server expands either all calls of a macro, or none.
+    fn macro_call_at<'t>(&self, _text: &'t str, _outline: &Outline, _offset: usize) -> Option<&'t str> {
+        None
+    }
+}
+
+/// A file that imports a built or installed copy of the project's own code is searched, yet the server links none of
+/// its uses to the source.
+pub(crate) trait Imports {
+    /// Those of the silent files whose import leads to such a copy, or nowhere.
+    fn unlinked_files(&self, lookup: &Lookup<'_>, search: &UseSearch<'_>) -> Outcome<Vec<PathBuf>>;
+
+    /// What such files are a gap for.
+    fn cause(&self) -> Gap;
+}
+
+/// What a search for references gave.
+pub(crate) struct UseSearch<'a> {
+    pub(crate) symbol: &'a SymbolRef,
+    pub(crate) found: &'a [FilePosition],
+    /// The searched files that contain the name, with and without a reference.
+    pub(crate) linked: Vec<&'a Path>,
+    pub(crate) silent: Vec<&'a Path>,
+}

@@ -1,0 +1,147 @@
+//! Picks the server that fits a project and this machine. It only looks, and runs nothing.
+
+use std::path::{Path, PathBuf};
+
+use super::{Launcher, Variables};
+use crate::api::ServerSpec;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::programs;
+use crate::extension::{Language, ServerEntry};
+use crate::vfs::Snapshot;
+
+/// Where installers put programs. MCP clients often pass on a `PATH` that has none of these.
+const USUAL_FOLDERS: [&str; 14] = [
+    "$HOME/.local/bin",
+    "$NPM_CONFIG_PREFIX/bin",
+    "$HOME/.npm-global/bin",
+    "$HOME/.nvm/versions/node/v*/bin",
+    "$XDG_DATA_HOME/fnm/aliases/default/bin",
+    "$XDG_DATA_HOME/pnpm",
+    "$HOME/.bun/bin",
+    "$XDG_DATA_HOME/nvim/mason/bin",
+    "$HOME/.nix-profile/bin",
+    "/home/linuxbrew/.linuxbrew/bin",
+    "/opt/homebrew/bin",
+    "/usr/local/bin",
+    "/usr/bin",
+    "/bin",
+];
+
+/// Where to look for one language's programs, for one project.
+pub(crate) struct ToolSearch<'a> {
+    pub(crate) language: &'static dyn Language,
+    pub(crate) variables: Variables,
+    /// The machine's folders, in order.
+    pub(crate) folders: Vec<PathBuf>,
+    pub(crate) root: &'a Path,
+    pub(crate) files: &'a Snapshot,
+    is_programs_path: bool,
+}
+
+impl<'a> ToolSearch<'a> {
+    /// A host's programs path is the whole list. Without one, the usual folders follow `PATH`.
+    pub(crate) fn new(launcher: &Launcher, spec: &ServerSpec, root: &'a Path, files: &'a Snapshot) -> ToolSearch<'a> {
+        let language = launcher.languages.of_spec(spec);
+        let toolchain = &language.entry().toolchain;
+        let given = launcher.variables.iter().chain(&spec.variables);
+        let variables = Variables::new(toolchain, &launcher.environment, given);
+        let is_programs_path = launcher.programs_path.is_some();
+        let mut folders = programs::folders(launcher.programs_path.as_deref().or(launcher.environment.get("PATH")));
+        if !is_programs_path {
+            let usual = toolchain.folders.iter().map(String::as_str).chain(USUAL_FOLDERS);
+            for folder in usual.flat_map(|template| variables.paths(template)) {
+                if folder.is_dir() && !folders.contains(&folder) {
+                    folders.push(folder);
+                }
+            }
+        }
+        ToolSearch { language, variables, folders, root, files, is_programs_path }
+    }
+
+    /// The spec with its program's full path. The project's own programs are found only if `is_confined`.
+    pub(crate) fn choose(&self, spec: &ServerSpec, is_confined: bool) -> Result<ServerSpec> {
+        if !spec.is_discovered {
+            return Ok(with_program(spec, &self.program(spec)?, &spec.command));
+        }
+        let own = if is_confined { self.language.project_program_folders(self) } else { Vec::new() };
+        let mut machine = self.folders.clone();
+        if !self.is_programs_path {
+            machine.extend(self.language.spare_program_folders(self));
+        }
+        let (asked_for, others): (Vec<_>, Vec<_>) = self.servers().iter().partition(|server| self.asks_for(server));
+        for (servers, folders) in [(&asked_for, &own), (&asked_for, &machine), (&others, &own), (&others, &machine)] {
+            for server in servers {
+                if let Some(program) = self.find(server, folders) {
+                    return Ok(with_program(spec, &program, &server.command));
+                }
+            }
+        }
+        Err(self.none_found(spec))
+    }
+
+    /// The full path of the spec's program.
+    pub(crate) fn program(&self, spec: &ServerSpec) -> Result<PathBuf> {
+        let name = Path::new(spec.program());
+        if let Some(program) = programs::find(name, &self.folders, self.root) {
+            return Ok(program);
+        }
+        let why = if name.components().count() > 1 { "is not an executable file" } else { self.not_found() };
+        Err(match self.language.entry().server(name).and_then(|server| server.install.as_ref()) {
+            Some(install) => {
+                no_server(spec, &format!("{} {why}. Install it with `{install}`", name.display())).with_fix(install)
+            }
+            None => {
+                no_server(spec, &format!("{} {why}. Install it, or correct the language's command", name.display()))
+            }
+        })
+    }
+
+    /// The table's `project_folders`, in the project's root and each folder above it.
+    pub(crate) fn table_project_folders(&self) -> Vec<PathBuf> {
+        let names = &self.language.entry().toolchain.project_folders;
+        self.files.ancestors(self.root).flat_map(|folder| names.iter().map(|name| folder.join(name))).collect()
+    }
+
+    fn servers(&self) -> &'static [ServerEntry] {
+        &self.language.entry().servers
+    }
+
+    fn asks_for(&self, server: &ServerEntry) -> bool {
+        let is_marked = server.marks.iter().any(|mark| {
+            let (file, text) = mark.split_once(':').unwrap_or((mark, ""));
+            self.files.read_text(&self.root.join(file)).is_ok_and(|content| content.contains(text))
+        });
+        is_marked || self.language.prefers_server(self, server)
+    }
+
+    /// The first program in `folders` that can be this server.
+    fn find(&self, server: &ServerEntry, folders: &[PathBuf]) -> Option<PathBuf> {
+        let mut candidates = folders.iter().map(|folder| folder.join(server.program()));
+        candidates.find(|path| programs::is_program(path) && self.language.unfit_program(self, path).is_none())
+    }
+
+    fn none_found(&self, spec: &ServerSpec) -> Error {
+        let found = programs::find(spec.program(), &self.folders, self.root);
+        let why = found.and_then(|program| self.language.unfit_program(self, &program)).unwrap_or(self.not_found());
+        let installs: Vec<&String> = self.servers().iter().flat_map(|server| &server.install).collect();
+        let quoted: Vec<String> = installs.iter().map(|install| format!("`{install}`")).collect();
+        let error = no_server(spec, &format!("{} {why}. Install one with {}", spec.program(), quoted.join(" or ")));
+        match installs.first() {
+            Some(&install) => error.with_fix(install),
+            None => error,
+        }
+    }
+
+    fn not_found(&self) -> &'static str {
+        if self.is_programs_path { "is not on the programs path" } else { "is not on PATH or in the usual folders" }
+    }
+}
+
+fn with_program(spec: &ServerSpec, program: &Path, command: &[String]) -> ServerSpec {
+    let program = program.to_str().unwrap_or(spec.program());
+    spec.clone().command([program].into_iter().chain(command.iter().skip(1).map(String::as_str)))
+}
+
+fn no_server(spec: &ServerSpec, why: &str) -> Error {
+    Error::new(ErrorKind::NoServer, format!("no language server for {}: {why}", spec.language))
+}

@@ -1,0 +1,146 @@
+//! Works out how one tool runs in the built-in sandbox, and prepares its private cache.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::resources::{Mirror, Resources};
+use super::{Launcher, ToolSearch, Variables};
+use crate::base::error::Result;
+use crate::base::programs;
+use crate::sandbox::{Cache, Installations, Policy};
+
+/// A start that is being prepared. A language's `prepare_launch` may add to it.
+pub(crate) struct Launch<'a> {
+    pub(crate) search: &'a ToolSearch<'a>,
+    pub(crate) program: &'a Path,
+    pub(crate) policy: Policy,
+    pub(crate) cache: Cache,
+    /// The user's variables, with `CACHE`, `TMPDIR` and `OWN`.
+    variables: Variables,
+    /// The programs that were allowed.
+    programs: Vec<PathBuf>,
+    /// The folders that come first on the tool's `PATH`.
+    first_folders: Vec<PathBuf>,
+    mirrors: Vec<Mirror>,
+}
+
+impl<'a> Launch<'a> {
+    /// `given` are the variables that the user or the host set for the tool.
+    pub(super) fn new(
+        launcher: &Launcher,
+        search: &'a ToolSearch<'a>,
+        program: &'a Path,
+        given: &[(String, String)],
+    ) -> Result<Launch<'a>> {
+        let cache = Cache::open(search.root, search.files.root(), program, &launcher.environment)?;
+        let mut variables = search.variables.clone();
+        variables.insert("CACHE", cache.path());
+        variables.insert("TMPDIR", cache.scratch());
+        variables.insert("OWN", if cache.is_alone() { cache.path() } else { cache.scratch() });
+
+        let mut policy = Policy::for_project(search.root, search.files.root(), &launcher.environment);
+        for path in &launcher.sandbox.read {
+            policy.allow_read(path);
+        }
+        for path in launcher.sandbox.write.iter().chain([&cache.path(), &cache.scratch()]) {
+            policy.allow_write(path);
+        }
+        let (programs, first_folders, mirrors) = (Vec::new(), Vec::new(), Vec::new());
+        let mut launch = Launch { search, program, policy, cache, variables, programs, first_folders, mirrors };
+        launch.allow_toolchain()?;
+        launch.set_variables(given)?;
+        search.language.prepare_launch(&mut launch)?;
+        Ok(launch)
+    }
+
+    /// Allows a program, what was installed with it, and its interpreter.
+    pub(crate) fn allow_program(&mut self, program: &Path) {
+        let parts = &self.search.language.entry().toolchain.installed;
+        let installations =
+            Installations { parts, rules: self.search.files.rules(), search_path: &self.search.folders };
+        self.programs.extend(self.policy.allow_program(program, &installations));
+    }
+
+    pub(crate) fn prepend_to_path(&mut self, folder: PathBuf) {
+        self.first_folders.push(folder);
+    }
+
+    /// Keeps `name` in the cache a copy of the first of these project files that exists, for a tool that writes it.
+    pub(crate) fn mirror(&mut self, name: &str, originals: Vec<PathBuf>) -> Result<()> {
+        let mirror = Mirror::new(name, originals, self.search.files);
+        mirror.refresh(&self.cache)?;
+        self.mirrors.push(mirror);
+        Ok(())
+    }
+
+    /// The policy, the whole command, and what must be kept while the tool runs.
+    pub(super) fn finish(mut self, arguments: &[&str]) -> (Policy, Vec<OsString>, Resources) {
+        if !self.policy.environment.contains_key(&OsString::from("PATH")) {
+            self.policy.set("PATH", self.search_path());
+        }
+        let server = self.search.language.entry().server(self.program);
+        let mut command = vec![OsString::from(self.program)];
+        command.extend(server.iter().flat_map(|server| &server.arguments).flat_map(|word| self.variables.expand(word)));
+        command.extend(arguments.iter().map(OsString::from));
+        let options = Value::Object(server.map(|server| server.options.clone()).unwrap_or_default());
+        let resources = Resources::confined(options, self.cache, self.mirrors, &self.policy);
+        (self.policy, command, resources)
+    }
+
+    fn allow_toolchain(&mut self) -> Result<()> {
+        let search = self.search;
+        let toolchain = &search.language.entry().toolchain;
+        for path in toolchain.read.iter().flat_map(|template| self.variables.paths(template)) {
+            self.policy.allow_toolchain(&path);
+        }
+        for (name, template) in &toolchain.links {
+            let target = self.variables.paths(template).into_iter().next();
+            if let Some(target) = &target {
+                self.policy.allow_toolchain(target);
+            }
+            self.cache.link(name, target.as_deref().filter(|target| target.exists()))?;
+        }
+        let above = search.files.root().ancestors().skip(1);
+        let manifests = above.flat_map(|folder| toolchain.above.iter().map(|name| folder.join(name)));
+        self.policy.sought = manifests.filter(|file| file.is_file() && !file.is_symlink()).collect();
+
+        for helper in toolchain.programs.iter().filter_map(|name| programs::find(name, &search.folders, search.root)) {
+            self.allow_program(&helper);
+        }
+        self.allow_program(self.program);
+        Ok(())
+    }
+
+    fn set_variables(&mut self, given: &[(String, String)]) -> Result<()> {
+        let toolchain = &self.search.language.entry().toolchain;
+        self.policy.set("LANG", "C.UTF-8");
+        let passed = toolchain.pass.iter().map(|name| (name, self.variables.get(name)));
+        let given = given.iter().map(|(name, value)| (name, Some(value.into())));
+        // The fixed values come last: a user's variable may say where packages are, but not where to write.
+        let fixed = toolchain.set.iter().map(|(name, template)| (name, self.variables.expand(template)));
+        for (name, value) in passed.chain(given).chain(fixed) {
+            if let Some(value) = value {
+                self.policy.set(name, value);
+            }
+        }
+        self.policy.set("HOME", self.cache.folder("home")?);
+        self.policy.set("XDG_CACHE_HOME", self.cache.folder("home/.cache")?);
+        self.policy.set("TMPDIR", self.cache.scratch());
+        Ok(())
+    }
+
+    /// A `PATH` that finds the programs that were allowed.
+    fn search_path(&self) -> OsString {
+        // Under Landlock a program that is not allowed is still seen, and would hide a later one that is.
+        let is_useful = |folder: &&PathBuf| {
+            self.programs.iter().any(|program| program.parent() == Some(folder))
+                || folder.canonicalize().is_ok_and(|real| self.policy.can_read(&real))
+        };
+        let system = ["/usr/bin", "/bin"].map(PathBuf::from);
+        let folders = self.first_folders.iter().chain(self.search.folders.iter().filter(is_useful)).chain(&system);
+        env::join_paths(folders.filter(|folder| env::join_paths([folder]).is_ok())).unwrap_or_default()
+    }
+}

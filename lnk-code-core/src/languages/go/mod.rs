@@ -1,0 +1,52 @@
+//! Go.
+
+mod gopls;
+
+use std::path::Path;
+
+use crate::base::path::normalize;
+use crate::extension::roots::Nearest;
+use crate::extension::{AdapterKind, Language, LanguageEntry, names};
+use crate::vfs::Snapshot;
+
+pub(super) struct Go(pub(super) LanguageEntry);
+
+impl Language for Go {
+    fn entry(&self) -> &LanguageEntry {
+        &self.0
+    }
+
+    fn adapters(&self) -> &'static [AdapterKind] {
+        &[gopls::KIND]
+    }
+
+    fn project_root<'a>(&self, files: &Snapshot, nearest: &Nearest<'a>) -> &'a Path {
+        match nearest.ancestors.iter().find(|folder| files.has_file(&folder.join("go.work"))) {
+            Some(workspace) if uses_module(files, workspace, nearest.folder) => workspace,
+            _ => nearest.folder,
+        }
+    }
+
+    fn module_path(&self, files: &Snapshot, file: &Path) -> Vec<String> {
+        let module = |folder| Some((folder, word_after(files, "module ", &Path::join(folder, "go.mod"))?));
+        let (top, module) = files.ancestors(file).skip(1).find_map(module).unwrap_or((files.root(), String::new()));
+        let mut path = [names::split(&module), self.modules_of(file.strip_prefix(top).unwrap_or(file))].concat();
+        path.extend(word_after(files, "package ", file).filter(|package| path.last() != Some(package)));
+        path
+    }
+}
+
+/// Whether the `go.work` in `workspace` lists this module.
+fn uses_module(files: &Snapshot, workspace: &Path, module: &Path) -> bool {
+    let text = files.read_text(&workspace.join("go.work")).unwrap_or_default();
+    let directives = text.lines().filter_map(|line| line.split("//").next()).filter(|line| !line.contains("=>"));
+    let mut paths = directives.map(|line| line.trim().trim_start_matches("use ").trim_matches(['(', ')', '"', ' ']));
+    paths.any(|path| !path.is_empty() && normalize(&workspace.join(path)) == module)
+}
+
+/// The word after the first line that starts with the keyword.
+fn word_after(files: &Snapshot, keyword: &str, file: &Path) -> Option<String> {
+    let text = files.read_text(file).ok()?;
+    let rest = text.lines().find_map(|line| line.strip_prefix(keyword))?;
+    rest.split_whitespace().next().map(str::to_owned)
+}

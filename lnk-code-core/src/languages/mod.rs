@@ -1,0 +1,47 @@
+//! The only folder that names a language or a server. No two of its subfolders import each other.
+//!
+//! `languages.toml` is the table of languages. A language that needs more than its entry has a subfolder that
+//! implements [`Language`], and a line in [`with_code`].
+
+mod c;
+mod go;
+mod java;
+mod python;
+mod rust;
+#[cfg(test)]
+mod tests;
+mod typescript;
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use crate::extension::{Language, LanguageEntry, Registry, TableOnly};
+use crate::vfs::WalkRules;
+
+#[expect(clippy::expect_used, reason = "the file is part of the source, and every test reads it")]
+pub(crate) static LANGUAGES: LazyLock<Registry> = LazyLock::new(|| {
+    let table: BTreeMap<String, LanguageEntry> =
+        toml::from_str(include_str!("languages.toml")).expect("languages.toml is valid");
+    Registry::new(table.into_iter().map(|(name, entry)| with_code(LanguageEntry { name, ..entry })).collect())
+});
+
+pub(crate) static WALK_RULES: LazyLock<WalkRules> = LazyLock::new(|| WalkRules {
+    languages: LANGUAGES
+        .all()
+        .map(|language| language.entry().folders.clone())
+        .filter(|rules| !rules.is_empty())
+        .collect(),
+    is_source: |path| LANGUAGES.find(path).is_some_and(|language| !language.entry().not_source),
+});
+
+fn with_code(entry: LanguageEntry) -> Box<dyn Language> {
+    match entry.name.as_str() {
+        "c" => Box::new(c::C(entry)),
+        "go" => Box::new(go::Go(entry)),
+        "java" => Box::new(java::Java(entry)),
+        "python" => Box::new(python::Python(entry)),
+        "rust" => Box::new(rust::Rust(entry)),
+        "typescript" => Box::new(typescript::TypeScript(entry)),
+        _ => Box::new(TableOnly(entry)),
+    }
+}

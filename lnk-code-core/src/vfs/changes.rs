@@ -1,0 +1,74 @@
+//! A change on disk, and the net effect of several.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::stamp::Stamp;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ChangeKind {
+    Created,
+    Changed,
+    Deleted,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Change {
+    pub(crate) path: PathBuf,
+    pub(crate) kind: ChangeKind,
+    /// Whether this is an installed package, not a file of the project.
+    pub(crate) is_package: bool,
+    /// Times are nanoseconds since 1970.
+    pub(crate) mtime: i64,
+    /// `None` if nothing was known to be at this path.
+    pub(super) former_mtime: Option<i64>,
+    /// The earliest that this content can have been at this path.
+    pub(crate) arrived: i64,
+}
+
+impl Change {
+    pub(super) fn between(path: &Path, before: Option<Stamp>, after: Option<Stamp>) -> Change {
+        let kind = match (before, after) {
+            (_, None) => ChangeKind::Deleted,
+            (None, Some(_)) => ChangeKind::Created,
+            (Some(_), Some(_)) => ChangeKind::Changed,
+        };
+        let Stamp { mtime, ctime: arrived, .. } = after.unwrap_or_default();
+        let former_mtime = before.map(|stamp| stamp.mtime);
+        Change { path: path.to_owned(), kind, is_package: false, mtime, former_mtime, arrived }
+    }
+
+    /// Whether a server that goes by the mtime would miss this.
+    pub(crate) fn kept_mtime(&self) -> bool {
+        self.kind == ChangeKind::Changed && self.former_mtime == Some(self.mtime)
+    }
+}
+
+/// One change for each path.
+#[derive(Default)]
+pub(crate) struct ChangeSet(BTreeMap<PathBuf, Change>);
+
+impl ChangeSet {
+    pub(crate) fn insert(&mut self, mut change: Change) {
+        if let Some(earlier) = self.0.get(&change.path) {
+            change.former_mtime = earlier.former_mtime;
+            if change.kind != ChangeKind::Deleted {
+                change.kind = if earlier.former_mtime.is_none() { ChangeKind::Created } else { ChangeKind::Changed };
+            }
+        }
+        self.0.insert(change.path.clone(), change);
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Empties the set, and gives its changes in the order of their paths.
+    pub(crate) fn take(&mut self) -> Vec<Change> {
+        std::mem::take(&mut self.0).into_values().collect()
+    }
+}
