@@ -39,8 +39,9 @@ impl ServerSpec {
         if self.is_turned_off() {
             return Ok(None);
         }
-        let files = unindexed(folder.as_ref())?;
-        let search = ToolSearch::new(&Launcher::new(&LANGUAGES, Sandbox::built_in()), self, files.root(), &files);
+        let launcher = Launcher::new(&LANGUAGES, Sandbox::built_in());
+        let files = unindexed(launcher.open_root(folder.as_ref())?);
+        let search = ToolSearch::new(&launcher, self, files.root(), &files);
         search.program(&search.choose(self, true)?).map(Some)
     }
 }
@@ -50,11 +51,11 @@ impl Sandbox {
     ///
     /// A known server gets its toolchain. Leading words of the form `/usr/bin/env NAME=VALUE...` set variables.
     pub fn run(&self, command: &[String], folder: impl AsRef<Path>) -> Result<ExitStatus> {
-        Launcher::new(&LANGUAGES, self.clone()).run_attached(command, &unindexed(folder.as_ref())?)
+        Launcher::new(&LANGUAGES, self.clone()).run_attached(command, &unindexed(Root::open(folder.as_ref())?))
     }
 }
 
 /// A snapshot that can read files, without the cost of a walk.
-fn unindexed(folder: &Path) -> Result<Snapshot> {
-    Ok(Vfs::new(Root::open(folder)?, &WALK_RULES).snapshot())
+fn unindexed(root: Root) -> Snapshot {
+    Vfs::new(root, &WALK_RULES).snapshot()
 }

@@ -85,6 +85,7 @@ fn only_the_languages_folder_names_a_language_or_a_server() {
         let entry = language.entry();
         names.push(entry.name.as_str());
         names.extend(entry.servers.iter().map(|server| server.program()));
+        names.extend(entry.checkers.iter().map(|checker| checker.name.as_str()));
         names.extend(entry.roots.iter().chain(&entry.toolchain.programs).map(String::as_str));
         names.extend(language.adapters().iter().flat_map(|kind| kind.programs));
     }

@@ -15,11 +15,10 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits;
 use crate::base::sync::lock;
 use crate::extension::toolchain::Launcher;
-use crate::extension::{ServerTool, Tool};
 use crate::languages::{LANGUAGES, WALK_RULES};
-use crate::pool::{Pool, PoolOptions, Router};
+use crate::pool::{Pool, PoolOptions, Router, Toolbox};
 use crate::sandbox::Sandbox;
-use crate::vfs::{Root, Vfs};
+use crate::vfs::Vfs;
 use crate::workspace::Workspace;
 
 /// Starts language servers as they are needed, and stops them all when its last clone and workspace are dropped.
@@ -28,7 +27,8 @@ pub struct ServerPool(Arc<Shared>);
 
 struct Shared {
     pool: Arc<Pool>,
-    servers: Vec<(ServerSpec, Arc<dyn Tool>)>,
+    launcher: Arc<Launcher>,
+    toolbox: Arc<Toolbox>,
     /// Workspaces on one folder share its files, and so its servers.
     roots: Mutex<HashMap<PathBuf, Weak<Vfs>>>,
 }
@@ -41,12 +41,12 @@ impl ServerPool {
 
     /// A folder to ask about. Nothing is read or started until the first request.
     pub fn workspace(&self, folder: impl AsRef<Path>) -> Result<Workspace> {
-        let root = Root::open(folder.as_ref())?;
+        let root = self.0.launcher.open_root(folder.as_ref())?;
         let mut roots = lock(&self.0.roots);
         roots.retain(|_, vfs| vfs.strong_count() > 0);
         let vfs = roots.get(root.path()).and_then(Weak::upgrade).unwrap_or_else(|| Vfs::new(root, &WALK_RULES));
         roots.insert(vfs.root().path().to_owned(), Arc::downgrade(&vfs));
-        let router = Router::new(&LANGUAGES, self.0.servers.clone());
+        let router = Router::new(&LANGUAGES, self.0.toolbox.clone());
         Ok(Workspace::new(AnalysisHost { pool: self.0.pool.clone(), vfs, router }))
     }
 }
@@ -61,7 +61,7 @@ impl Workspace {
 
 impl fmt::Debug for ServerPool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let specs: Vec<&ServerSpec> = self.0.servers.iter().map(|(spec, _)| spec).collect();
+        let specs: Vec<&ServerSpec> = self.0.toolbox.specs().collect();
         f.debug_struct("ServerPool").field("specs", &specs).finish_non_exhaustive()
     }
 }
@@ -73,6 +73,7 @@ pub struct ServerPoolBuilder {
     launcher: Launcher,
     /// `None` stands for the built-in languages.
     specs: Option<Vec<ServerSpec>>,
+    has_checkers: bool,
     options: PoolOptions,
 }
 
@@ -81,6 +82,7 @@ impl Default for ServerPoolBuilder {
         ServerPoolBuilder {
             launcher: Launcher::new(&LANGUAGES, Sandbox::built_in()),
             specs: None,
+            has_checkers: true,
             options: PoolOptions::default(),
         }
     }
@@ -104,9 +106,15 @@ impl ServerPoolBuilder {
         self
     }
 
-    /// Serves these languages and no others.
+    /// Serves these languages and no others, with no [checkers](Self::checkers).
     pub fn servers(mut self, specs: impl IntoIterator<Item = ServerSpec>) -> ServerPoolBuilder {
         self.specs = Some(specs.into_iter().collect());
+        self.checkers(false)
+    }
+
+    /// Whether to run the built-in checkers and linters that each project's own files ask for, beside its server.
+    pub fn checkers(mut self, are_wanted: bool) -> ServerPoolBuilder {
+        self.has_checkers = are_wanted;
         self
     }
 
@@ -169,12 +177,8 @@ impl ServerPoolBuilder {
             check_variable_name(name).map_err(|why| Error::new(ErrorKind::Configuration, why))?;
         }
         let launcher = Arc::new(self.launcher);
-        let mut servers = Vec::new();
-        for spec in specs {
-            let tool: Arc<dyn Tool> = Arc::new(ServerTool { spec: spec.clone(), launcher: launcher.clone() });
-            servers.push((spec, tool));
-        }
-        let pool = Arc::new(Pool::new(self.options, servers.len()));
-        Ok(ServerPool(Arc::new(Shared { pool, servers, roots: Mutex::default() })))
+        let toolbox = Arc::new(Toolbox::new(&launcher, specs, self.has_checkers));
+        let pool = Arc::new(Pool::new(self.options, toolbox.tool_count()));
+        Ok(ServerPool(Arc::new(Shared { pool, launcher, toolbox, roots: Mutex::default() })))
     }
 }

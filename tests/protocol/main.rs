@@ -18,6 +18,7 @@ macro_rules! cases {
 }
 
 mod client;
+mod commands;
 mod confinement;
 mod fake;
 mod files;
@@ -60,6 +61,7 @@ fn main() -> ExitCode {
         lsp::cases,
         waiting::cases,
         lifecycle::cases,
+        commands::cases,
         ledger::cases,
         limits::cases,
         files::cases,

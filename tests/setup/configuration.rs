@@ -63,7 +63,7 @@ fn a_file_in_the_project_can_name_no_command_and_grant_nothing() {
         user.run(&format!("diagnostics --config {file}")).exits(2).says("a project may not widen its own sandbox");
     }
     user.write(".lnk-code.toml", hostile);
-    user.run("diagnostics").exits(2).says(".lnk-code.toml:").says("the only key here is `exclude`");
+    user.run("diagnostics").exits(2).says(".lnk-code.toml:").says("is not a known key");
     user.shell("ln -sf ../real.toml .lnk-code.toml");
     user.run("diagnostics").exits(2).says("outside the workspace root");
     user.set("XDG_CONFIG_HOME", user.project.clone());

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Checked, Completeness, Findings, Gap, Response};
+use super::{Completeness, Findings, Gap, Response};
 
 impl Response {
     /// A list is cut to `max_items`, so that the JSON can hold the same page as a text that had to be cut.
@@ -12,7 +12,7 @@ impl Response {
             Findings::Diagnostics(diagnostics) => {
                 let items = first(&diagnostics.page.items, max_items);
                 let mut json = json!({"diagnostics": items.iter().map(|item| &item.diagnostic).collect::<Vec<_>>()});
-                json["checked"] = diagnostics.checked.iter().map(checked).collect();
+                json["checked"] = json!(diagnostics.checked);
                 if let Some(fixed) = diagnostics.fixed {
                     json["fixed"] = json!(fixed);
                 }
@@ -40,10 +40,6 @@ impl Response {
 
 fn first<T>(items: &[T], count: usize) -> &[T] {
     items.get(..count).unwrap_or(items)
-}
-
-fn checked(checked: &Checked) -> Value {
-    json!({"tool": checked.tool, "root": checked.root, "files": checked.files})
 }
 
 fn gap_details(gap: &Gap) -> Value {
@@ -83,7 +79,7 @@ mod tests {
             "findings": {"diagnostics": {
                 "page": {"items": [item, item], "offset": 0, "total": 2},
                 "errors": 2, "new": 0, "fixed": null, "scope": {"file": "a.rs"}, "min_severity": "warning",
-                "checked": [{"tool": "cargo", "language": "Rust", "root": ".", "files": 1}],
+                "checked": [{"tool": "cargo", "root": ".", "files": 1}], "files_by_language": {"Rust": 1},
             }},
             "completeness": {"incomplete": [{
                 "kind": "tool", "message": "b.rs was not checked", "detail": "out of memory", "files": ["b.rs"], "fix": null,

@@ -4,6 +4,7 @@
 //! fields of a type that is marked "public JSON" are keys of that JSON: add to them, but never rename one.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
@@ -104,6 +105,7 @@ pub(crate) struct Diagnostics {
     /// How many are gone, if there was a baseline to compare with.
     pub(crate) fixed: Option<usize>,
     pub(crate) checked: Vec<Checked>,
+    pub(crate) files_by_language: BTreeMap<String, usize>,
     pub(crate) scope: Scope,
     /// The lowest severity that was asked for.
     #[serde(with = "severity")]
@@ -119,12 +121,10 @@ pub(crate) enum Scope {
     File(String),
 }
 
-/// The files that one tool checked in one project.
+/// Public JSON.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Checked {
     pub(crate) tool: String,
-    /// As people write it.
-    pub(crate) language: String,
     pub(crate) root: String,
     pub(crate) files: usize,
 }

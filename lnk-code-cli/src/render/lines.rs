@@ -6,9 +6,7 @@ use std::fmt::Write;
 use lnk_code_core::Severity;
 
 use crate::base::{counted, escape};
-use crate::protocol::{
-    Checked, Diagnostic, Diagnostics, Findings, Fix, Gap, Location, Page, Place, Response, Scope, Symbol,
-};
+use crate::protocol::{Diagnostic, Diagnostics, Findings, Fix, Gap, Location, Page, Place, Response, Scope, Symbol};
 
 pub(super) const NOT_CONFIRMED: &str = "Not confirmed: the server went quiet without saying that it had finished.\n";
 
@@ -130,7 +128,7 @@ fn nothing_found(response: &Response) -> String {
 
 fn no_diagnostics(diagnostics: &Diagnostics) -> String {
     let noun = if diagnostics.min_severity == Severity::Error { "errors" } else { "problems" };
-    let covered = covered_files(&diagnostics.checked);
+    let covered = covered_files(&diagnostics.files_by_language);
     match &diagnostics.scope {
         Scope::File(file) => format!("No {noun} found in {}.\n", escape::label(file)),
         Scope::Folder(folder) => format!("No {noun} in {covered} under {}.\n", escape::label(folder)),
@@ -138,16 +136,11 @@ fn no_diagnostics(diagnostics: &Diagnostics) -> String {
     }
 }
 
-/// "212 Python files and 1 Go file". Tools that share a language and a root have checked the same files.
-fn covered_files(checked: &[Checked]) -> String {
-    let mut by_language = BTreeMap::<&str, BTreeMap<&str, usize>>::new();
-    for Checked { language, root, files, .. } in checked {
-        let most = by_language.entry(language).or_default().entry(root).or_default();
-        *most = (*files).max(*most);
-    }
+/// "212 Python files and 1 Go file".
+fn covered_files(by_language: &BTreeMap<String, usize>) -> String {
     let mut parts = Vec::new();
-    for (language, by_root) in by_language {
-        parts.push(counted(by_root.values().sum(), &format!("{} file", escape::label(language))));
+    for (language, files) in by_language {
+        parts.push(counted(*files, &format!("{} file", escape::label(language))));
     }
     match parts.split_last() {
         Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),

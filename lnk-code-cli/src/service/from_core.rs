@@ -18,6 +18,7 @@ pub(super) fn diagnostics(answer: Answer<library::Diagnostics>, scope: Scope, mi
             new: found.new,
             fixed: found.fixed,
             checked: found.checked.into_iter().map(checked).collect(),
+            files_by_language: found.files_by_language,
             scope,
             min_severity,
         })
@@ -68,7 +69,7 @@ fn gap(gap: &library::Gap) -> Gap {
 fn checked(checked: library::Checked) -> Checked {
     let root = if checked.root.as_os_str().is_empty() { Path::new(".") } else { &checked.root };
     let root = root.to_string_lossy().into_owned();
-    Checked { tool: checked.tool, language: checked.language, root, files: checked.files }
+    Checked { tool: checked.tool, root, files: checked.files }
 }
 
 fn page<T, U>(page: library::Page<T>, convert: impl Fn(T) -> U) -> Page<U> {

@@ -1,11 +1,12 @@
 //! Which files the caller has changed since its baseline began. A caller with no baseline has changed none.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Context;
 use crate::api::baseline::Origin;
 use crate::base::limits;
 use crate::base::spool::Spool;
+use crate::extension::Edits;
 use crate::vfs::Snapshot;
 
 /// Runs `work`. If this is the baseline's first call, the source files are copied for it meanwhile.
@@ -26,8 +27,16 @@ pub(crate) fn is_changed(cx: &Context<'_>, file: &Path) -> bool {
     if cx.files.info(file).is_none_or(|info| info.changed <= origin.revision) {
         return false;
     }
-    let original = origin.sources.get().and_then(|spool| spool.as_ref()?.get(file));
+    let original = origin.original(file);
     original.is_none() || original != cx.files.read_unchanged(file)
+}
+
+/// `files` has the most recently changed first.
+pub(crate) fn edits(cx: &Context<'_>, files: &[PathBuf]) -> Edits {
+    match &cx.options.baseline {
+        Some(baseline) => Edits::among(files, cx.files, baseline.origin(cx.files.revision())),
+        None => Edits::default(),
+    }
 }
 
 /// `None` if there is no temporary folder to write in.

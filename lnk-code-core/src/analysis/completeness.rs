@@ -22,6 +22,7 @@ pub(crate) struct Findings {
     /// For each file, what each of its tools reported.
     pub(crate) files: HashMap<PathBuf, Vec<FileReport>>,
     pub(crate) checked: Vec<Checked>,
+    pub(crate) files_by_language: BTreeMap<String, usize>,
 }
 
 /// Checks a file that the caller named, or a folder.
@@ -59,7 +60,7 @@ pub(crate) fn check_scope(cx: &Context<'_>, scope: &Path) -> Outcome<Findings> {
 /// Accounts for the files that no tool will see, for a caller that runs the checks itself.
 pub(crate) fn report_unplanned(cx: &Context<'_>, rest: Ledger, has_no_checks: bool) {
     let files = rest.into_files().into_iter().map(|(file, report)| (file, vec![report])).collect();
-    let findings = Findings { files, checked: Vec::new() };
+    let findings = Findings { files, ..Findings::default() };
     report(cx, &findings.files, false);
     if has_no_checks && !cx.has_gaps() {
         cx.gap(nothing_checked(cx, cx.files.root(), &findings));
@@ -107,14 +108,19 @@ fn add_result(
             let reason = format!("it has {more} than the {most} that are kept for a file");
             report.status = Status::NotChecked(Gap::new(GapKind::Limit, reason));
         }
-        checked += usize::from(is_requested && report.status.is_checked());
-        findings.files.entry(file).or_default().push(report);
+        let is_checked = is_requested && report.status.is_checked();
+        let language = LANGUAGES.find(&file).filter(|language| !language.entry().not_source);
+        let title = language.map_or(check.project.tool.language(), |language| &language.entry().title);
+        let reports = findings.files.entry(file).or_default();
+        if is_checked && !reports.iter().any(|other| other.status.is_checked()) {
+            *findings.files_by_language.entry(title.to_owned()).or_default() += 1;
+        }
+        checked += usize::from(is_checked);
+        reports.push(report);
     }
     if checked > 0 {
-        let name = check.project.tool.language();
-        let language = LANGUAGES.named(name).map_or(name, |language| &language.entry().title).to_owned();
         let root = cx.files.relative(&check.project.root).to_owned();
-        findings.checked.push(Checked { tool: tool.name, language, root, files: checked });
+        findings.checked.push(Checked { tool: tool.name, root, files: checked });
     }
     Ok(())
 }

@@ -26,6 +26,8 @@ pub(crate) struct Context<'a> {
     pub(crate) files: &'a Snapshot,
     pub(crate) options: &'a Options,
     pub(crate) deadline: &'a Deadline,
+    /// Has the `exclude` of the project's own file, unless `options` has it.
+    project_options: Option<Options>,
     causes: RefCell<Vec<Cause>>,
     omitted: RefCell<BTreeMap<Omission, Vec<PathBuf>>>,
     notes: RefCell<Vec<String>>,
@@ -78,16 +80,21 @@ impl AnalysisHost {
 
 impl<'a> Context<'a> {
     fn new(host: &'a AnalysisHost, files: &'a Snapshot, options: &'a Options, deadline: &'a Deadline) -> Context<'a> {
+        let project_options = host.router.project_options(files);
         let cx = Context {
             host,
             files,
             options,
             deadline,
+            project_options: project_options.clone().ok().filter(|_| !options.has_project_excludes),
             causes: RefCell::default(),
             omitted: RefCell::default(),
             notes: RefCell::default(),
             is_assumed: Cell::new(false),
         };
+        if let Err(error) = project_options {
+            cx.gap(Gap::from_error(&error));
+        }
         if files.is_overfull() {
             let most = limits::TRACKED_ENTRIES;
             let reason =
@@ -101,9 +108,10 @@ impl<'a> Context<'a> {
         Job { files: self.files, deadline: self.deadline }
     }
 
-    /// Whether the caller's `exclude` names this file.
+    /// Whether the caller's `exclude`, or the project's, names this file.
     pub(crate) fn excludes(&self, file: &Path) -> bool {
-        self.options.excludes(self.files.relative(file))
+        let file = self.files.relative(file);
+        self.options.excludes(file) || self.project_options.as_ref().is_some_and(|options| options.excludes(file))
     }
 
     /// A gap that is about no file in particular.

@@ -68,7 +68,7 @@ pub(crate) fn load_uses(
         |file: &Path| file.parent().is_some_and(|it| roots::worktree_of(cx.files, it) == worktree);
     for file in mentions::all(cx, name)?.iter() {
         let route = cx.host.router.route(cx.files, file);
-        if matches!(&route, Route::Tools(projects, _) if projects.contains(project)) {
+        if matches!(&route, Route::Tools(tools) if tools.navigator.as_ref() == Some(project)) {
             match lookup.load(file)? {
                 _ if cx.excludes(file) => {}
                 Ok(()) => ledger.searched.push(file.clone()),
@@ -98,8 +98,12 @@ fn why_not_searched(
             && (language.name() == home.name() || language.entry().refers_to.iter().any(|name| name == home.name()))
     };
     match route {
-        Route::Tools(others, _) => {
-            let is_related = others.iter().any(|it| it.tool.id() == project.tool.id()) || can_refer(LANGUAGES.of(file));
+        Route::Tools(tools) => {
+            let language = LANGUAGES.of(file);
+            let Some(other) = &tools.navigator else {
+                return can_refer(language).then(|| plan::no_tool(cx, language, file));
+            };
+            let is_related = other.tool.id() == project.tool.id() || can_refer(language);
             let reason = "another project has a server of its own: ask again from a use in one of them";
             is_related.then(|| Gap::new(GapKind::Unsupported, reason))
         }

@@ -14,7 +14,7 @@ use crate::vfs::Pattern;
 pub(crate) fn all(cx: &Context<'_>, name: &str) -> Outcome<Arc<[PathBuf]>> {
     if name.is_empty() || LANGUAGES.all().any(|language| language.is_used_implicitly(name)) {
         let survey = cx.host.router.survey(cx.files, cx.files.root());
-        return Ok(survey.projects.values().flatten().cloned().collect());
+        return Ok(survey.with_tools.values().flatten().cloned().collect());
     }
     cx.files.grep(&Pattern::Word(name.to_owned()), cx.deadline)
 }
@@ -37,7 +37,7 @@ pub(crate) fn by_project(cx: &Context<'_>, files: &[PathBuf]) -> Vec<(Project, V
 
 pub(crate) fn navigating_project(cx: &Context<'_>, file: &Path) -> Option<Project> {
     match cx.host.router.route(cx.files, file) {
-        Route::Tools(projects, _) => projects.iter().find(|project| project.tool.navigates()).cloned(),
+        Route::Tools(tools) => tools.navigator.clone(),
         _ => None,
     }
 }

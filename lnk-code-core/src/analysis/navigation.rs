@@ -72,10 +72,9 @@ pub(crate) fn named_file(cx: &Context<'_>, path: &Path) -> Result<(PathBuf, Proj
     if file.is_dir() {
         return Err(Error::new(ErrorKind::File, format!("{} is a folder: give a source file", cx.files.name(&file))));
     }
-    let projects = plan::projects_of(cx, &file)?;
-    let project = projects.iter().find(|project| project.tool.navigates()).ok_or_else(|| cannot_navigate(cx, &file))?;
+    let project = plan::tools_of(cx, &file)?.navigator.clone().ok_or_else(|| cannot_navigate(cx, &file))?;
     cx.files.read(&file)?;
-    Ok((file, project.clone()))
+    Ok((file, project))
 }
 
 /// A server that lacks a feature must not seem to have found nothing.

@@ -12,7 +12,7 @@ use crate::base::path::extension;
 use crate::base::text::inline;
 use crate::extension::{CheckRequest, Language, Ledger, Omission, Status};
 use crate::languages::LANGUAGES;
-use crate::pool::{Membership, Project, Route, Survey};
+use crate::pool::{Membership, Project, Route, Survey, Tools};
 
 pub(crate) struct Plan {
     /// The most recently changed first.
@@ -29,10 +29,11 @@ pub(crate) struct PlannedCheck {
 }
 
 pub(crate) fn for_file(cx: &Context<'_>, file: &Path) -> Result<Plan> {
-    let request = CheckRequest { files: vec![file.to_owned()], is_named: true };
+    let files = vec![file.to_owned()];
+    let request = CheckRequest { edits: changes::edits(cx, &files), files, is_named: true };
     let check =
         |project: &Project| PlannedCheck { project: project.clone(), request: request.clone(), is_side_project: false };
-    Ok(Plan { checks: projects_of(cx, file)?.iter().map(check).collect(), rest: Ledger::default() })
+    Ok(Plan { checks: tools_of(cx, file)?.checkers.iter().map(check).collect(), rest: Ledger::default() })
 }
 
 pub(crate) fn for_folder(cx: &Context<'_>, folder: &Path) -> Plan {
@@ -41,14 +42,19 @@ pub(crate) fn for_folder(cx: &Context<'_>, folder: &Path) -> Plan {
     let first = first_membership(cx, &survey);
 
     let mut planned: BTreeMap<&Project, (Vec<PathBuf>, Membership)> = BTreeMap::new();
-    for ((project, membership), files) in &survey.projects {
+    for (tools, files) in &survey.with_tools {
+        let membership = tools.membership;
         for file in files {
             if cx.excludes(file) {
                 rest.leave_out(file, Omission::Excluded);
-            } else if *membership == Membership::Stray && first < Membership::Stray && !changes::is_changed(cx, file) {
+            } else if membership == Membership::Stray && first < Membership::Stray && !changes::is_changed(cx, file) {
                 rest.leave_out(file, Omission::Stray);
             } else {
-                planned.entry(project).or_insert((Vec::new(), *membership)).0.push(file.clone());
+                for project in &tools.checkers {
+                    let (files, best) = planned.entry(project).or_insert((Vec::new(), membership));
+                    files.push(file.clone());
+                    *best = membership.min(*best);
+                }
             }
         }
     }
@@ -71,7 +77,7 @@ pub(crate) fn for_folder(cx: &Context<'_>, folder: &Path) -> Plan {
     let mut checks = Vec::new();
     for (project, (mut files, membership)) in planned {
         files.sort_by_cached_key(|file| Reverse(cx.files.info(file).map(|info| (info.changed, info.mtime))));
-        let request = CheckRequest { files, is_named: false };
+        let request = CheckRequest { edits: changes::edits(cx, &files), files, is_named: false };
         checks.push(PlannedCheck { project: project.clone(), request, is_side_project: membership > first });
     }
     checks.sort_by_key(|check| Reverse(cx.files.info(&check.request.files[0]).map(|info| info.changed)));
@@ -80,9 +86,9 @@ pub(crate) fn for_folder(cx: &Context<'_>, folder: &Path) -> Plan {
 
 /// Whatever stands first in the scope is what the caller is asking about: an example, or a folder of scripts.
 fn first_membership(cx: &Context<'_>, survey: &Survey) -> Membership {
-    let with_tool = survey.projects.iter().filter(|(_, files)| !files.iter().all(|file| cx.excludes(file)));
+    let with_tool = survey.with_tools.iter().filter(|(_, files)| !files.iter().all(|file| cx.excludes(file)));
     let without_tool = survey.without_tool.iter().filter(|(file, ..)| !cx.excludes(file));
-    let memberships = with_tool.map(|((_, it), _)| *it).chain(without_tool.map(|(.., it)| *it));
+    let memberships = with_tool.map(|(tools, _)| tools.membership).chain(without_tool.map(|(.., it)| *it));
     memberships.min().unwrap_or(Membership::Main)
 }
 
@@ -96,10 +102,10 @@ pub(crate) fn report_unreadable_folders(cx: &Context<'_>, scope: &Path) {
     }
 }
 
-/// The projects of a file that the caller named. It is an error if there is none.
-pub(crate) fn projects_of(cx: &Context<'_>, file: &Path) -> Result<Arc<[Project]>> {
+/// The tools of a file that the caller named. It is an error if there is none.
+pub(crate) fn tools_of(cx: &Context<'_>, file: &Path) -> Result<Arc<Tools>> {
     let why = match cx.host.router.route(cx.files, file) {
-        Route::Tools(projects, _) => return Ok(projects),
+        Route::Tools(tools) => return Ok(tools),
         Route::NoTool(language, _) => no_tool(cx, language, file).message().to_owned(),
         Route::NotSource if LANGUAGES.find(file).is_some() => {
             format!("{} is not source code, so there is no language server for it", cx.files.name(file))

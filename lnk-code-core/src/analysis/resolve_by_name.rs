@@ -83,7 +83,10 @@ fn names_a_module(cx: &Context<'_>, wanted: &QualifiedName, projects: &[(Project
         return false;
     }
     let survey = cx.host.router.survey(cx.files, cx.files.root());
-    let searched = survey.projects.iter().filter(|((project, _), _)| projects.iter().any(|(it, _)| it == project));
+    let searched = survey
+        .with_tools
+        .iter()
+        .filter(|(tools, _)| projects.iter().any(|(it, _)| tools.navigator.as_ref() == Some(it)));
     searched.flat_map(|(_, files)| files).any(|file| {
         LANGUAGES.of(file).modules_of(file).last() == Some(&wanted.name)
             && wanted.names_module(&LANGUAGES.module_path(cx.files, file))

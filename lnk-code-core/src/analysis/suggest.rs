@@ -125,10 +125,10 @@ fn declared_like(cx: &Context<'_>, name: &str, only: Option<&Project>) -> Outcom
     let unrecorded = cx.files.fork();
     let mut scores = HashMap::new();
     let mut candidates = Vec::new();
-    for ((project, _), files) in &survey.projects {
-        if !project.tool.navigates() || only.is_some_and(|only| only != project) {
+    for (tools, files) in &survey.with_tools {
+        let Some(project) = tools.navigator.as_ref().filter(|project| only.is_none_or(|only| only == *project)) else {
             continue;
-        }
+        };
         for file in files.iter().filter(|file| !cx.excludes(file)) {
             cx.deadline.check("the files were still being searched")?;
             let best = best_likeness(name, &unrecorded.read_text(file).unwrap_or_default(), &mut scores);

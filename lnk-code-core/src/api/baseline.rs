@@ -17,7 +17,7 @@ pub struct Baseline(Arc<Shared>);
 
 #[derive(Debug, Default)]
 struct Shared {
-    origin: OnceLock<Origin>,
+    origin: OnceLock<Arc<Origin>>,
     files: Mutex<BTreeMap<PathBuf, History>>,
 }
 
@@ -68,8 +68,8 @@ impl Baseline {
     }
 
     /// Begins at this revision, unless it has begun.
-    pub(crate) fn origin(&self, revision: u64) -> &Origin {
-        self.0.origin.get_or_init(|| Origin { revision, sources: OnceLock::new() })
+    pub(crate) fn origin(&self, revision: u64) -> &Arc<Origin> {
+        self.0.origin.get_or_init(|| Arc::new(Origin { revision, sources: OnceLock::new() }))
     }
 
     /// The files under `scope` that had problems, so that the caller can see which of them are gone.
@@ -140,6 +140,13 @@ impl Baseline {
     /// Drops what is remembered of files that no longer exist and had no problems.
     pub(crate) fn prune(&self, scope: &Path, exists: impl Fn(&Path) -> bool) {
         lock(&self.0.files).retain(|path, history| history.has_problems() || !path.starts_with(scope) || exists(path));
+    }
+}
+
+impl Origin {
+    /// `None` if there was no such file, or no copy was kept.
+    pub(crate) fn original(&self, file: &Path) -> Option<Vec<u8>> {
+        self.sources.get()?.as_ref()?.get(file)
     }
 }
 

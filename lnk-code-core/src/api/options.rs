@@ -28,6 +28,8 @@ pub struct Options {
     offset: usize,
     limit: usize,
     exclude: Option<Arc<Gitignore>>,
+    /// Whether `exclude` has the patterns of the project's own file already.
+    pub(crate) has_project_excludes: bool,
 }
 
 impl Default for Options {
@@ -43,6 +45,7 @@ impl Default for Options {
             offset: 0,
             limit: limits::PAGE_ITEMS,
             exclude: None,
+            has_project_excludes: false,
         }
     }
 }
@@ -129,7 +132,7 @@ impl Options {
             let pattern = pattern.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(&pattern);
             builder.add_line(None, pattern).map_err(invalid)?;
         }
-        Ok(Options { exclude: Some(Arc::new(builder.build().map_err(invalid)?)), ..self })
+        Ok(Options { exclude: Some(Arc::new(builder.build().map_err(invalid)?)), has_project_excludes: false, ..self })
     }
 
     pub(crate) fn excludes(&self, relative: &Path) -> bool {

@@ -1,5 +1,6 @@
 //! What requests find. Paths are relative to the workspace root; a place outside it has its full path and no text.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -116,6 +117,8 @@ pub struct Diagnostics {
     pub fixed: Option<usize>,
     /// What the answer covers.
     pub checked: Vec<Checked>,
+    /// How many files that is, for each language by its name as people write it. Several tools may share a file.
+    pub files_by_language: BTreeMap<String, usize>,
 }
 
 /// The files that one tool checked in one project.
@@ -124,8 +127,6 @@ pub struct Diagnostics {
 pub struct Checked {
     /// The tool's program.
     pub tool: String,
-    /// The language's name as people write it.
-    pub language: String,
     /// The project's root.
     pub root: PathBuf,
     /// How many files.

@@ -24,6 +24,8 @@ pub struct ServerSpec {
     pub(crate) unavailable: Option<String>,
     /// The command is only the usual one: the one to run is chosen for each project.
     pub(crate) is_discovered: bool,
+    /// The name of the table's checker that this runs, if it is not the language's server.
+    pub(crate) checker: Option<String>,
     /// Variables for this server alone.
     pub(crate) variables: Vec<(String, String)>,
 }
@@ -58,6 +60,7 @@ impl ServerSpec {
             quiet: false,
             unavailable: None,
             is_discovered: false,
+            checker: None,
             variables: Vec::new(),
         }
     }

@@ -42,6 +42,8 @@ pub(crate) const CACHED_SOURCE_BYTES: usize = 8 * MIB;
 /// How many source files, and bytes of them, a baseline keeps a copy of.
 pub(crate) const BASELINE_FILES: usize = 20_000;
 pub(crate) const BASELINE_BYTES: u64 = 128 * MIB as u64;
+/// How long the search for the fewest changed lines of a file may take. After that, more lines count as changed.
+pub(crate) const LINE_DIFF: Duration = Duration::from_millis(200);
 
 // Servers.
 /// How many may run at once, however little memory they take.
@@ -66,6 +68,14 @@ pub(crate) const OPEN_DOCUMENTS: usize = 128;
 /// How many files one search may keep open because no project of the server includes them.
 pub(crate) const HELD_DOCUMENTS: usize = 2000;
 pub(crate) const CACHED_OUTLINES: usize = 512;
+
+// Commands.
+/// How long a command that only asks about the set-up may take.
+pub(crate) const QUICK_COMMAND: Duration = Duration::from_secs(60);
+/// How many paths one command line holds.
+pub(crate) const FILES_PER_COMMAND: usize = 400;
+/// For each of its two streams.
+pub(crate) const COMMAND_OUTPUT_BYTES: usize = 64 * MIB;
 
 // What a server sends, and leaves unread.
 pub(crate) const HEADER_BYTES: usize = 64 * KIB;

@@ -11,3 +11,4 @@ pub(crate) mod programs;
 pub(crate) mod spool;
 pub(crate) mod sync;
 pub(crate) mod text;
+pub(crate) mod toml_document;

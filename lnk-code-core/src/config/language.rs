@@ -6,11 +6,11 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use toml::Spanned;
 
-use super::document::{Document, nearest};
 use super::from_home;
 use crate::api::spec::{DialectChoice, ServerSpec, check_variable_name};
 use crate::base::error::Result;
 use crate::base::text::inline;
+use crate::base::toml_document::{Document, nearest};
 use crate::lsp::json::merge;
 
 pub(super) const KEYS: [&str; 7] = ["command", "files", "roots", "settings", "variables", "dialect", "enabled"];

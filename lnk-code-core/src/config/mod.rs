@@ -1,6 +1,5 @@
 //! The user's configuration file, and a project's list of paths to leave out.
 
-mod document;
 mod language;
 
 use std::collections::BTreeMap;
@@ -12,25 +11,26 @@ use std::time::Duration;
 use serde::Deserialize;
 use toml::Spanned;
 
-use self::document::Document;
 use crate::api::Options;
 use crate::api::ServerSpec;
 use crate::base::environment::Environment;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits;
 use crate::base::text::{inline, inline_path};
+use crate::base::toml_document::Document;
+use crate::extension::project_file::{ProjectFile, patterns};
+use crate::languages::{LANGUAGES, WALK_RULES};
 use crate::sandbox::Sandbox;
 use crate::server_pool::{ServerPool, ServerPoolBuilder};
-use crate::vfs::Root;
+use crate::vfs::{Root, Vfs};
 use crate::workspace::Workspace;
 
-const PROJECT_FILE: &str = ".lnk-code.toml";
 const MAX_BYTES: usize = 1 << 20;
 
 /// How one workspace is served: the built-in set-up, as changed by the user's file and the project's.
 ///
-/// The user's file can name commands and widen the sandbox. The project's, `.lnk-code.toml`, only lists paths to leave
-/// out. Neither has to exist.
+/// The user's file can name commands and widen the sandbox. The project's, `.lnk-code.toml`, only chooses what is
+/// checked. Neither has to exist.
 ///
 /// ```no_run
 /// # use lnk_code_core::{Config, Options, Scope};
@@ -61,12 +61,6 @@ struct UserFile {
 
 const USER_KEYS: [&str; 5] = ["deadline", "sandbox", "read", "exclude", "languages"];
 
-#[derive(Deserialize, Default)]
-#[serde(default)]
-struct ProjectFile {
-    exclude: Vec<Spanned<String>>,
-}
-
 impl Config {
     /// The set-up for a workspace root, with `$XDG_CONFIG_HOME/lnk-code/config.toml` if there is one.
     ///
@@ -85,9 +79,9 @@ impl Config {
     pub fn load_from(file: impl AsRef<Path>, folder: impl AsRef<Path>) -> Result<Config> {
         let (file, mut config) = (file.as_ref(), Config::built_in(folder.as_ref())?);
         let document = Document::new(file, read_outside(file, &config.folder)?);
-        let user: UserFile = document.parse(|table| match table {
-            [] => Some(&USER_KEYS),
-            ["languages", _] => Some(&language::KEYS),
+        let user: UserFile = document.parse(&|table| match table {
+            [] => Some(USER_KEYS.to_vec()),
+            ["languages", _] => Some(language::KEYS.to_vec()),
             _ => None,
         })?;
 
@@ -152,7 +146,7 @@ impl Config {
 
     /// A pool with these languages and this sandbox, for a caller that has more to set.
     pub fn pool(&self) -> ServerPoolBuilder {
-        let pool = ServerPool::builder().sandbox(self.confinement()).servers(self.languages.clone());
+        let pool = ServerPool::builder().sandbox(self.confinement()).servers(self.languages.clone()).checkers(true);
         pool.usual_deadline(self.deadline.unwrap_or(limits::DEFAULT_DEADLINE))
     }
 
@@ -165,21 +159,14 @@ impl Config {
     ///
     /// The project's file is read anew, so do this before each request.
     pub fn apply(&self, options: Options) -> Result<Options> {
-        let options = options.exclude(self.project_patterns()?.iter().chain(&self.exclude))?;
+        let project = ProjectFile::read(&Vfs::new(self.folder.clone(), &WALK_RULES).snapshot(), &LANGUAGES)?;
+        // In one list, so that a later `!` can take back what the project leaves out.
+        let mut options = options.exclude(project.exclude.iter().chain(&self.exclude))?;
+        options.has_project_excludes = true;
         Ok(match self.deadline {
             Some(deadline) => options.deadline(deadline),
             None => options,
         })
-    }
-
-    fn project_patterns(&self) -> Result<Vec<String>> {
-        let file = self.folder.path().join(PROJECT_FILE);
-        if file.symlink_metadata().is_err() {
-            return Ok(Vec::new());
-        }
-        let document = Document::new(Path::new(PROJECT_FILE), self.folder.read_text(&file)?);
-        let project: ProjectFile = document.parse(|table| table.is_empty().then_some(&["exclude"]))?;
-        patterns(&document, &project.exclude)
     }
 }
 
@@ -212,12 +199,4 @@ fn full_path(text: &str) -> Result<PathBuf, String> {
 
 fn from_home(text: &str) -> PathBuf {
     text.strip_prefix("~/").zip(std::env::home_dir()).map_or_else(|| text.into(), |(rest, home)| home.join(rest))
-}
-
-fn patterns(document: &Document, written: &[Spanned<String>]) -> Result<Vec<String>> {
-    let check = |pattern: &str| match Options::default().exclude([pattern]) {
-        Ok(_) => Ok(pattern.to_owned()),
-        Err(_) => Err(format!("`{}` is not a valid pattern: write it as a line of a .gitignore", inline(pattern))),
-    };
-    written.iter().map(|pattern| document.read(pattern, check)).collect()
 }

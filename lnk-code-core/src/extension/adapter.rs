@@ -4,15 +4,18 @@
 //! it to the change.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Check, Navigator, Reaction};
+use super::project_file::{ProjectFile, ProjectSettings};
+use super::toolchain::{Launcher, Runner};
+use super::{Check, Job, Navigator, Reaction, Start};
 use crate::api::ServerSpec;
-use crate::base::deadline::Outcome;
+use crate::base::deadline::{Deadline, Outcome};
 use crate::base::path::file_name;
 use crate::lsp::{Client, Connection, Encoding, Initialization, ServerInfo};
-use crate::vfs::{Change, Snapshot, WalkRules};
+use crate::vfs::{Change, ReadSet, Snapshot, WalkRules};
 
 /// How to recognise a server and start it.
 pub(crate) struct AdapterKind {
@@ -26,8 +29,10 @@ pub(crate) struct AdapterKind {
     pub(crate) arguments: &'static [&'static str],
     /// How it counts in a file that it read from disk.
     pub(crate) encoding: Encoding,
-    pub(crate) create: fn(&AdapterStart<'_>) -> (Box<dyn Adapter>, Initialization),
+    pub(crate) create: CreateAdapter,
 }
+
+type CreateAdapter = fn(&AdapterStart<'_>) -> Outcome<(Box<dyn Adapter>, Initialization)>;
 
 impl AdapterKind {
     /// A version or an extension may follow the name, as in `server-19` and `server.js`.
@@ -39,14 +44,36 @@ impl AdapterKind {
     }
 }
 
-/// What an adapter may look at before its server starts.
+/// What an adapter may look at before its server or its command starts.
 pub(crate) struct AdapterStart<'a> {
     pub(crate) spec: &'a ServerSpec,
     pub(crate) root: &'a Path,
-    /// Whatever is read through this counts as configuration: a change to it starts the server again.
+    /// Whatever is read through this counts as configuration: a change to it starts the tool again.
     pub(crate) files: &'a Snapshot,
+    pub(crate) deadline: &'a Deadline,
+    /// Runs other programs in the tool's sandbox, now or later.
+    pub(crate) runner: &'a Arc<Runner>,
+    pub(crate) read_set: &'a Arc<ReadSet>,
+    /// What `.lnk-code.toml` says of this language.
+    pub(crate) project: ProjectSettings,
+}
+
+impl<'a> AdapterStart<'a> {
+    pub(super) fn new(
+        launcher: &Launcher,
+        spec: &'a ServerSpec,
+        runner: &'a Arc<Runner>,
+        start: &Start<'a>,
+    ) -> AdapterStart<'a> {
+        let Job { files, deadline } = start.job;
+        let project = ProjectFile::settings_of(files, launcher.languages, launcher.languages.of_spec(spec).name());
+        AdapterStart { spec, root: start.root, files, deadline, runner, read_set: start.read_set, project }
+    }
+
     /// The initialization options that the sandbox needs.
-    pub(crate) options: &'a Value,
+    pub(crate) fn options(&self) -> Value {
+        self.runner.resources().map_or(json!({}), |resources| resources.options.clone())
+    }
 }
 
 /// The methods mean what those of [`Checker`](super::Checker) do.

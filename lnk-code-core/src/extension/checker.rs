@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use super::{FileReport, Ledger, Navigation, Omission, Status};
+use super::{Edits, FileReport, Ledger, Navigation, Omission, Status};
 use crate::api::Severity;
 use crate::base::deadline::{Deadline, Interrupt, Outcome};
 use crate::base::error::Result;
@@ -29,9 +29,6 @@ pub(crate) trait Tool: Send + Sync + RefUnwindSafe {
 
     /// How messages name it before it runs.
     fn program_name(&self) -> &str;
-
-    /// Whether its checkers have a navigator.
-    fn navigates(&self) -> bool;
 
     /// Refuses if it is turned off.
     fn check_enabled(&self) -> Result<()>;
@@ -137,6 +134,7 @@ pub(crate) struct CheckRequest {
     pub(crate) files: Vec<PathBuf>,
     /// Whether the caller named this one file, as opposed to a folder.
     pub(crate) is_named: bool,
+    pub(crate) edits: Edits,
 }
 
 /// A request as a checker sees it, with the ways to write its ledger.
@@ -157,6 +155,10 @@ impl<'a> Check<'a> {
 
     pub(crate) fn is_named(&self) -> bool {
         self.request.is_named
+    }
+
+    pub(crate) fn edits(&self) -> &'a Edits {
+        &self.request.edits
     }
 
     /// Call it between files, so that a check that nobody wants makes way.

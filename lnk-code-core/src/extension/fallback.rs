@@ -28,7 +28,7 @@ pub(crate) const KIND: AdapterKind = AdapterKind {
     fits: |_| true,
     arguments: &[],
     encoding: Encoding::PROTOCOL,
-    create: |_| (Box::<Quiet>::default(), Initialization::default()),
+    create: |_| Ok((Box::<Quiet>::default(), Initialization::default())),
 };
 
 #[derive(Default)]

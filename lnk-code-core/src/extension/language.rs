@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::toolchain::{Launch, ToolSearch};
 use super::{
-    AdapterKind, Declaration, FilePosition, LanguageEntry, Lookup, Outline, ServerEntry, SymbolRef, names, roots,
+    AdapterKind, CheckerEntry, CreateCommand, Declaration, FilePosition, LanguageEntry, Lookup, Outline, ServerEntry,
+    SymbolRef, marks, names, roots,
 };
 use crate::base::deadline::Outcome;
 use crate::base::error::Result;
@@ -22,6 +23,16 @@ pub(crate) trait Language: Send + Sync + RefUnwindSafe {
     /// The adapters for this language's servers. A server with none is taken to have finished when it goes quiet.
     fn adapters(&self) -> &'static [AdapterKind] {
         &[]
+    }
+
+    /// The adapter for one of the table's checkers that is a command.
+    fn command(&self, _checker: &str) -> Option<CreateCommand> {
+        None
+    }
+
+    /// What shows that a project in this folder uses the checker, for `doctor`. `None` if nothing does.
+    fn sign_of_checker(&self, files: &Snapshot, checker: &CheckerEntry, folder: &Path) -> Option<String> {
+        marks::find(files, folder, &checker.marks).map(str::to_owned)
     }
 
     /// The root of the project that owns the nearest root file, such as the workspace of which it is a member.
@@ -51,6 +62,11 @@ pub(crate) trait Language: Send + Sync + RefUnwindSafe {
     /// Why a program that has a server's name cannot be it, as a phrase that follows the name.
     fn unfit_program(&self, _search: &ToolSearch<'_>, _program: &Path) -> Option<&'static str> {
         None
+    }
+
+    /// The line that installs a missing tool for this project, in the workspace root. `usual` is the table's.
+    fn install_command(&self, _search: &ToolSearch<'_>, usual: &str) -> String {
+        usual.to_owned()
     }
 
     /// Adds what a tool needs in the built-in sandbox, beyond what the table can say.

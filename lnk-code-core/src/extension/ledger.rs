@@ -116,6 +116,15 @@ impl Ledger {
         &self.failures
     }
 
+    /// Whether another run could end better although no input has changed.
+    pub(crate) fn may_change_by_itself(&self) -> bool {
+        let is_passing = |report: &FileReport| match &report.status {
+            Status::NotChecked(gap) => matches!(gap.kind(), GapKind::Retry | GapKind::Install | GapKind::Tool),
+            _ => false,
+        };
+        !self.failures.is_empty() || self.files.values().any(is_passing)
+    }
+
     pub(crate) fn into_files(self) -> HashMap<PathBuf, FileReport> {
         self.files
     }

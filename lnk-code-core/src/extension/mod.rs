@@ -4,18 +4,24 @@
 //! - A [`Tool`] starts a [`Checker`], which is one running tool for one root. It records each file in a [`Ledger`].
 //! - A language server is a checker by way of an [`Adapter`], which has the server's completion signal. The adapter is
 //!   also its [`Navigator`], and features reach that through a [`Lookup`].
+//! - A command is a checker by way of a [`CommandAdapter`]. Its exit is its completion signal.
 
 mod adapter;
 mod checker;
+mod command;
+mod edits;
 pub(crate) mod fallback;
 mod language;
 mod ledger;
 mod lexer;
 mod lookup;
+pub(crate) mod marks;
 pub(crate) mod names;
 mod navigator;
 mod outline;
+pub(crate) mod project_file;
 mod registry;
+pub(crate) mod reported;
 pub(crate) mod roots;
 mod server;
 pub(crate) mod subtypes;
@@ -26,6 +32,8 @@ pub(crate) use self::adapter::{Adapter, AdapterKind, AdapterStart, concerns, is_
 pub(crate) use self::checker::{
     Check, CheckRequest, Checker, Fault, Job, Need, Reaction, Start, Tool, ToolInfo, WINDOW,
 };
+pub(crate) use self::command::{CommandAdapter, CommandTool, CreateCommand};
+pub(crate) use self::edits::Edits;
 pub(crate) use self::language::{Definitions, Imports, InactiveCode, Language, SymbolLabel, TableOnly, UseSearch};
 pub(crate) use self::ledger::{FileReport, Ledger, Omission, Status};
 pub(crate) use self::lookup::{FilePosition, Lookup, Navigation, SymbolRef};
@@ -35,4 +43,4 @@ pub(crate) use self::outline::own_position;
 pub(crate) use self::outline::{Declaration, Outline};
 pub(crate) use self::registry::Registry;
 pub(crate) use self::server::ServerTool;
-pub(crate) use self::table::{LanguageEntry, ServerEntry};
+pub(crate) use self::table::{CheckerEntry, LanguageEntry, ServerEntry};

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use super::lookup::Caches;
-use super::toolchain::{Launcher, Resources};
+use super::toolchain::{Invocation, Launcher, Runner};
 use super::{
     Adapter, AdapterKind, AdapterStart, Check, Checker, Fault, FileReport, Job, Ledger, Navigation, Need, Reaction,
     Start, Status, Tool, ToolInfo,
@@ -18,7 +18,7 @@ use crate::base::path::extension;
 use crate::base::text::inline;
 use crate::lsp::json::merge;
 use crate::lsp::{Client, ClientOptions, Connection, Encoding, Exit, Initialization};
-use crate::sandbox::Usage;
+use crate::sandbox::{Streams, Usage};
 use crate::vfs::Change;
 
 pub(crate) struct ServerTool {
@@ -33,12 +33,12 @@ struct LanguageServer {
     /// The state's tick when the last check began.
     check_began: AtomicU64,
     /// After the client, so that the process is gone before its cache is given up.
-    resources: Resources,
+    runner: Arc<Runner>,
 }
 
 impl Tool for ServerTool {
     fn id(&self) -> &str {
-        &self.spec.language
+        self.spec.checker.as_ref().unwrap_or(&self.spec.language)
     }
 
     fn language(&self) -> &str {
@@ -47,10 +47,6 @@ impl Tool for ServerTool {
 
     fn program_name(&self) -> &str {
         self.spec.program_name()
-    }
-
-    fn navigates(&self) -> bool {
-        true
     }
 
     fn check_enabled(&self) -> Result<()> {
@@ -83,10 +79,16 @@ impl Tool for ServerTool {
 impl ServerTool {
     fn launch(&self, spec: &ServerSpec, kind: &AdapterKind, start: &Start<'_>) -> Outcome<Arc<LanguageServer>> {
         let files = start.job.files;
-        let (process, resources) = self.launcher.launch(spec, kind.arguments, start.root, files)?;
-        let (adapter, own) =
-            (kind.create)(&AdapterStart { spec, root: start.root, files, options: &resources.options });
-        let mut options = resources.options.clone();
+        let runner = Arc::new(self.launcher.prepare(spec, start.root, files)?);
+        let adapter_start = AdapterStart::new(&self.launcher, spec, &runner, start);
+        let (adapter, own) = (kind.create)(&adapter_start)?;
+        let invocation = Invocation::new(&runner.program)
+            .arguments(runner.resources().iter().flat_map(|resources| &resources.arguments))
+            .arguments(spec.command.iter().skip(1))
+            .arguments(kind.arguments)
+            .arguments(&own.arguments);
+        let process = runner.spawn(&invocation, Streams::Piped)?;
+        let mut options = adapter_start.options();
         merge(&mut options, &own.options);
         let mut settings = spec.settings.clone();
         merge(&mut settings, &own.settings);
@@ -101,7 +103,7 @@ impl ServerTool {
             ClientOptions { settings, encoding: kind.encoding, read_set: start.read_set.clone(), language_id };
         let client = Client::attach(process, spec.clone(), start.root.clone(), client_options)?;
         let server =
-            Arc::new(LanguageServer { client, adapter, caches: Caches::default(), check_began: 0.into(), resources });
+            Arc::new(LanguageServer { client, adapter, caches: Caches::default(), check_began: 0.into(), runner });
         (start.on_spawn)(server.clone())?;
         server.initialize(start.job, &Initialization { options, ..own })?;
         Ok(server)
@@ -151,7 +153,7 @@ impl Checker for LanguageServer {
         let is_outdated = state.exit.is_some() || state.changed_folders().any(|folder| rules.lists_packages(folder));
         let has_failed = state.load_failed.is_some_and(|failed| failed < asked_at);
         drop(state);
-        if is_outdated || self.resources.is_stale() {
+        if is_outdated || self.runner.is_stale() {
             Need::Restart
         } else if has_failed {
             Need::Reload
@@ -205,15 +207,16 @@ impl Checker for LanguageServer {
 
     fn silent_since(&self) -> Option<Instant> {
         self.client.info()?;
-        self.client.silent_since()
+        self.runner.running_since().or_else(|| self.client.silent_since())
     }
 
     fn usage(&self) -> Option<Usage> {
-        self.client.usage()
+        Some(self.client.usage()? + self.runner.usage()?)
     }
 
     fn stop(&self, fault: Option<&str>) {
         self.client.stop(fault.map_or(Exit::ShutDown, |fault| Exit::Killed(fault.to_owned())));
+        self.runner.stop();
     }
 
     fn fault(&self) -> Option<Fault> {

@@ -30,7 +30,30 @@ pub(crate) struct LanguageEntry {
     pub(crate) syntax: Syntax,
     pub(crate) folders: FolderRules,
     pub(crate) servers: Vec<ServerEntry>,
+    pub(crate) checkers: Vec<CheckerEntry>,
+    pub(crate) same_problems: Vec<Vec<String>>,
+    pub(crate) project_settings: BTreeMap<String, SettingKind>,
     pub(crate) toolchain: Toolchain,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum SettingKind {
+    Names,
+    Paths,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct CheckerEntry {
+    pub(crate) name: String,
+    pub(crate) command: Vec<String>,
+    pub(crate) install: String,
+    pub(crate) marks: Vec<String>,
+    pub(crate) files: Vec<String>,
+    pub(crate) is_server: bool,
+    pub(crate) replaces_server: bool,
+    pub(crate) runs_in_project_root: bool,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -49,6 +72,7 @@ pub(crate) struct Syntax {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ServerEntry {
+    name: Option<String>,
     pub(crate) command: Vec<String>,
     pub(crate) install: Option<String>,
     pub(crate) marks: Vec<String>,
@@ -80,6 +104,10 @@ impl LanguageEntry {
 }
 
 impl ServerEntry {
+    pub(crate) fn name(&self) -> &str {
+        self.name.as_deref().unwrap_or(self.program())
+    }
+
     pub(crate) fn program(&self) -> &str {
         self.command.first().map_or("", String::as_str)
     }

@@ -1,8 +1,10 @@
 //! The problems in a file or a folder, with those that the caller's last edit brought marked as new.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::analysis::{AnalysisHost, Context, completeness};
+use crate::analysis::completeness::{self, Findings};
+use crate::analysis::{AnalysisHost, Context};
 use crate::api::baseline::{FileResult, Fingerprint};
 use crate::api::{Answer, Baseline, Checked, Diagnostic, Diagnostics, Options, Scope, Severity};
 use crate::base::deadline::Outcome;
@@ -11,6 +13,7 @@ use crate::base::limits;
 use crate::base::line_index::Position;
 use crate::base::text::{clip, fingerprint};
 use crate::extension::{FileReport, Status};
+use crate::languages::LANGUAGES;
 use crate::lsp::{PositionMap, Problem};
 use crate::vfs::Snapshot;
 
@@ -20,6 +23,7 @@ struct Attempt {
     scope: PathBuf,
     files: Vec<FileDiagnostics>,
     checked: Vec<Checked>,
+    files_by_language: BTreeMap<String, usize>,
 }
 
 struct FileDiagnostics {
@@ -42,24 +46,32 @@ pub(crate) fn diagnostics(host: &AnalysisHost, scope: &Scope, options: &Options)
     });
     let errors = all.iter().filter(|found| found.severity == Severity::Error).count();
     let new = all.iter().filter(|found| found.new).count();
-    let found = Diagnostics { page: options.page(all), errors, new, fixed, checked: attempt.checked };
+    let Attempt { checked, files_by_language, .. } = attempt;
+    let found = Diagnostics { page: options.page(all), errors, new, fixed, checked, files_by_language };
     Ok(Answer { found, completeness, notes })
 }
 
 fn attempt(cx: &Context<'_>, scope: &Scope) -> Outcome<Attempt> {
     let scope = cx.files.resolve(&scope.path)?;
-    let findings = completeness::check_scope(cx, &scope)?;
-    let files = findings.files.into_iter().map(|(path, reports)| merge(cx, path, &reports)).collect();
-    Ok(Attempt { snapshot: cx.files.fork(), scope, files, checked: findings.checked })
+    let Findings { files, checked, files_by_language } = completeness::check_scope(cx, &scope)?;
+    let files = files.into_iter().map(|(path, reports)| merge(cx, path, &reports)).collect();
+    Ok(Attempt { snapshot: cx.files.fork(), scope, files, checked, files_by_language })
 }
 
 /// Joins what a file's tools reported.
 fn merge(cx: &Context<'_>, path: PathBuf, reports: &[FileReport]) -> FileDiagnostics {
-    let mut diagnostics = Vec::new();
+    let mut diagnostics: Vec<Diagnostic> = Vec::new();
     for report in reports.iter().filter(|report| !report.problems.items.is_empty()) {
         let map = cx.files.read(&path).ok().map(|source| PositionMap::new(source, report.encoding));
         let relative = cx.files.relative(&path);
-        diagnostics.extend(report.problems.items.iter().map(|problem| convert(relative, problem, map.as_ref())));
+        let of_other_tools = diagnostics.len();
+        for found in report.problems.items.iter().map(|problem| convert(relative, problem, map.as_ref())) {
+            match diagnostics[..of_other_tools].iter_mut().find(|other| is_same_problem(&path, other, &found)) {
+                Some(other) if found.severity < other.severity => *other = found,
+                Some(_) => {}
+                None => diagnostics.push(found),
+            }
+        }
     }
     let key = |found: &Diagnostic| (found.position, found.severity, found.message.clone());
     diagnostics.sort_by_cached_key(key);
@@ -70,6 +82,14 @@ fn merge(cx: &Context<'_>, path: PathBuf, reports: &[FileReport]) -> FileDiagnos
         Status::Pending | Status::CheckedToFirstError | Status::NotChecked(_) => Some(None),
     });
     FileDiagnostics { checked_down_to: depths.min().flatten(), path, diagnostics }
+}
+
+/// Whether two tools tell of one problem, each in its own words.
+fn is_same_problem(file: &Path, a: &Diagnostic, b: &Diagnostic) -> bool {
+    let (Some(a_code), Some(b_code)) = (&a.code, &b.code) else { return false };
+    let are_synonyms = |codes: &Vec<String>| codes.contains(a_code) && codes.contains(b_code);
+    let overlap = a.position == b.position || (a.position < b.end && b.position < a.end);
+    overlap && (a_code == b_code || LANGUAGES.of(file).entry().same_problems.iter().any(are_synonyms))
 }
 
 /// `map` is `None` if the file cannot be read.

@@ -8,6 +8,7 @@ mod go;
 mod java;
 mod python;
 mod rust;
+mod shell;
 #[cfg(test)]
 mod tests;
 mod typescript;
@@ -41,6 +42,7 @@ fn with_code(entry: LanguageEntry) -> Box<dyn Language> {
         "java" => Box::new(java::Java(entry)),
         "python" => Box::new(python::Python(entry)),
         "rust" => Box::new(rust::Rust(entry)),
+        "shell" => Box::new(shell::Shell(entry)),
         "typescript" => Box::new(typescript::TypeScript(entry)),
         _ => Box::new(TableOnly(entry)),
     }

@@ -17,6 +17,11 @@ fn the_table_is_consistent() {
         assert!(entry.servers.first().is_none_or(|server| server.install.is_some()), "{}", entry.name);
         assert!(entry.not_source || !entry.title.is_empty(), "{}", entry.name);
         assert!(entry.refers_to.iter().all(|name| LANGUAGES.named(name).is_some()), "{}", entry.name);
+        for checker in &entry.checkers {
+            let has_adapter =
+                checker.is_server || LANGUAGES.named(&entry.name).unwrap().command(&checker.name).is_some();
+            assert!(has_adapter && !checker.command.is_empty() && !checker.install.is_empty(), "{}", checker.name);
+        }
         for extension in &entry.files {
             assert!(extensions.insert(extension), "{extension} stands twice");
         }

@@ -40,16 +40,18 @@ impl Feature {
     }
 }
 
-/// What an adapter adds to `initialize`. Each is an object, merged over what would be sent without it.
+/// What an adapter adds to `initialize`. Each object is merged over what would be sent without it.
 pub(crate) struct Initialization {
     pub(crate) options: Value,
     pub(crate) settings: Value,
     pub(crate) capabilities: Value,
+    /// Not a part of the request: these are added to the server's command.
+    pub(crate) arguments: Vec<String>,
 }
 
 impl Default for Initialization {
     fn default() -> Initialization {
-        Initialization { options: json!({}), settings: json!({}), capabilities: json!({}) }
+        Initialization { options: json!({}), settings: json!({}), capabilities: json!({}), arguments: Vec::new() }
     }
 }
 

@@ -7,10 +7,13 @@
 mod actor;
 mod health;
 mod instance;
+mod membership;
+mod project;
 mod queue;
 mod routing;
 #[cfg(test)]
 mod tests;
+mod toolbox;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -19,9 +22,12 @@ use std::time::Duration;
 
 use nix::sys::resource::{Resource, getrlimit};
 
+pub(crate) use self::membership::Membership;
+pub(crate) use self::project::Project;
 use self::queue::Actor;
 pub(crate) use self::queue::{CheckResult, Lease};
-pub(crate) use self::routing::{Membership, Project, Route, Router, Survey};
+pub(crate) use self::routing::{Route, Router, Survey, Tools};
+pub(crate) use self::toolbox::Toolbox;
 use crate::base::deadline::{Deadline, Outcome};
 use crate::base::limits;
 use crate::base::sync::{Wakers, lock};

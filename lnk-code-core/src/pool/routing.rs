@@ -1,81 +1,76 @@
 //! Says what kind of file each is, and which tools must check it in which project.
 
-use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap};
-use std::fmt;
-use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use crate::api::ServerSpec;
-use crate::base::path::{extension, file_name, name_matches};
+use super::toolbox::{Checker, Server};
+use super::{Membership, Project, Toolbox, membership};
+use crate::api::{Options, ServerSpec};
+use crate::base::error::Result;
+use crate::base::path::extension;
 use crate::base::sync::lock;
-use crate::extension::{Language, Registry, Tool, roots};
+use crate::extension::project_file::ProjectFile;
+use crate::extension::{Language, Registry, marks, roots};
 use crate::vfs::Snapshot;
-
-/// A project in a folder of one of these names shows or tests the top project, and is no part of it.
-#[rustfmt::skip]
-const SIDE_FOLDERS: &[&str] = &[
-    "bench", "benches", "benchmark", "benchmarks", "demo", "demos", "doc", "docs", "example", "examples", "fixtures",
-    "fuzz", "playground", "sample", "samples", "template", "templates", "test", "testdata", "tests",
-];
-
-/// One tool in one root.
-#[derive(Clone)]
-pub(crate) struct Project {
-    pub(crate) tool: Arc<dyn Tool>,
-    pub(crate) root: Arc<Path>,
-}
-
-/// How a source file stands to the workspace's projects.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Membership {
-    Main,
-    /// In an example, in a project inside another of its language, or in no project at all.
-    Side,
-    /// It has no project of its own, and lies in one of another language.
-    Stray,
-}
 
 #[derive(Clone)]
 pub(crate) enum Route {
-    /// The tools that check it. The first that navigates answers navigation.
-    Tools(Arc<[Project]>, Membership),
+    Tools(Arc<Tools>),
     /// It is source, and no tool takes it.
     NoTool(&'static dyn Language, Membership),
     UnknownKind,
     NotSource,
 }
 
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Tools {
+    /// Those that give its diagnostics. There is at least one.
+    pub(crate) checkers: Vec<Project>,
+    /// Its language server, which need not be among those.
+    pub(crate) navigator: Option<Project>,
+    pub(crate) membership: Membership,
+}
+
 /// The files under some folder, by their routes.
 #[derive(Default)]
 pub(crate) struct Survey {
-    pub(crate) projects: BTreeMap<(Project, Membership), Vec<PathBuf>>,
+    pub(crate) with_tools: BTreeMap<Arc<Tools>, Vec<PathBuf>>,
     pub(crate) without_tool: Vec<(PathBuf, &'static dyn Language, Membership)>,
     pub(crate) unknown: Vec<PathBuf>,
 }
 
 pub(crate) struct Router {
     languages: &'static Registry,
-    servers: Vec<(ServerSpec, Arc<dyn Tool>)>,
+    toolbox: Arc<Toolbox>,
     cache: Mutex<Option<Cache>>,
 }
 
 /// Routes hold until a file comes or goes, or one that was read to find them changes.
 struct Cache {
     files: Snapshot,
-    /// By language and folder.
-    routes: HashMap<(String, PathBuf), Route>,
+    project_file: ProjectFile,
+    /// Has the project file's `exclude`, or what is wrong with that file.
+    project_options: Result<Options>,
+    /// By language, extension and folder.
+    routes: HashMap<(&'static str, String, PathBuf), Route>,
+    /// Whether a checker, by its name, is asked for in a folder.
+    signs: HashMap<(&'static str, PathBuf), bool>,
     whole: Option<Arc<Survey>>,
 }
 
 impl Router {
-    pub(crate) fn new(languages: &'static Registry, servers: Vec<(ServerSpec, Arc<dyn Tool>)>) -> Router {
-        Router { languages, servers, cache: Mutex::default() }
+    pub(crate) fn new(languages: &'static Registry, toolbox: Arc<Toolbox>) -> Router {
+        Router { languages, toolbox, cache: Mutex::default() }
     }
 
     pub(crate) fn specs(&self) -> impl Iterator<Item = &ServerSpec> {
-        self.servers.iter().map(|(spec, _)| spec)
+        self.toolbox.specs()
+    }
+
+    /// Options that leave out what `.lnk-code.toml` does.
+    pub(crate) fn project_options(&self, files: &Snapshot) -> Result<Options> {
+        self.with_cache(files, |cache| cache.project_options.clone())
     }
 
     pub(crate) fn route(&self, files: &Snapshot, file: &Path) -> Route {
@@ -93,11 +88,7 @@ impl Router {
             let mut survey = Survey::default();
             for file in files.files(scope, |_, info| wants_ignored || !info.is_ignored) {
                 match self.cached_route(cache, &file) {
-                    Route::Tools(projects, membership) => {
-                        for project in projects.iter() {
-                            survey.projects.entry((project.clone(), membership)).or_default().push(file.clone());
-                        }
-                    }
+                    Route::Tools(tools) => survey.with_tools.entry(tools).or_default().push(file),
                     Route::NoTool(language, membership) => survey.without_tool.push((file, language, membership)),
                     Route::UnknownKind => survey.unknown.push(file),
                     Route::NotSource => {}
@@ -114,124 +105,127 @@ impl Router {
     fn with_cache<T>(&self, files: &Snapshot, work: impl FnOnce(&mut Cache) -> T) -> T {
         let mut cache = lock(&self.cache);
         cache.take_if(|cache| cache.files.is_listing_outdated());
-        work(cache.get_or_insert_with(|| Cache { files: files.fork(), routes: HashMap::new(), whole: None }))
+        work(cache.get_or_insert_with(|| Cache::new(files.fork(), self.languages)))
     }
 
     fn cached_route(&self, cache: &mut Cache, file: &Path) -> Route {
-        let (files, folder) = (&cache.files, file.parent().unwrap_or(file));
-        if let Some((spec, tool)) = self.server_of(file) {
-            let route = || self.route_to_server(files, spec, tool, self.languages.of(file), folder);
-            return cache.routes.entry((spec.language.clone(), folder.to_owned())).or_insert_with(route).clone();
+        let server = self.toolbox.server_of(file);
+        let language = match server {
+            Some(_) => self.languages.of(file),
+            None => match self.languages.identify(&cache.files, file) {
+                Some(language) if language.entry().not_source => return Route::NotSource,
+                Some(language) => language,
+                None => return Route::UnknownKind,
+            },
+        };
+        let folder = file.parent().unwrap_or(file);
+        let key = (language.name(), extension(file).to_owned(), folder.to_owned());
+        if let Some(route) = cache.routes.get(&key) {
+            return route.clone();
         }
-        let Some(language) = self.languages.identify(files, file) else { return Route::UnknownKind };
-        if language.entry().not_source {
-            return Route::NotSource;
-        }
-        // A script with no extension is taken in by no build, whatever lies around it.
-        if extension(file).is_empty() {
-            return Route::NoTool(language, Membership::Stray);
-        }
-        let route =
-            || Route::NoTool(language, self.membership(files, language, &[], folder).unwrap_or(Membership::Stray));
-        cache.routes.entry((format!("no tool: {}", language.name()), folder.to_owned())).or_insert_with(route).clone()
+        let route = self.find_route(cache, server, language, file, folder);
+        cache.routes.insert(key, route.clone());
+        route
     }
 
-    /// An exact match comes first, since `.C` and `.c` may be two languages. Else the case does not count.
-    fn server_of(&self, file: &Path) -> Option<&(ServerSpec, Arc<dyn Tool>)> {
-        let extension = extension(file);
-        let exact = self.servers.iter().find(|(spec, _)| spec.extensions.iter().any(|known| known == extension));
-        exact.or_else(|| self.servers.iter().find(|(spec, _)| spec.serves(file)))
-    }
-
-    fn route_to_server(
+    fn find_route(
         &self,
-        files: &Snapshot,
-        spec: &ServerSpec,
-        tool: &Arc<dyn Tool>,
-        language: &dyn Language,
+        cache: &mut Cache,
+        server: Option<&Server>,
+        language: &'static dyn Language,
+        file: &Path,
         folder: &Path,
     ) -> Route {
+        let mut checkers = Vec::new();
+        let mut is_replaced = false;
+        for checker in self.toolbox.checkers_of(file, language) {
+            if let Some(root) = cache.checker_root(checker, folder) {
+                checkers.push(Project { tool: checker.tool.clone(), root: root.into() });
+                is_replaced |= checker.entry.replaces_server;
+            }
+        }
+        let files = &cache.files;
+        let Some(Server { spec, tool }) = server else {
+            // A script with no extension is taken in by no build, whatever lies around it.
+            let membership =
+                membership::by_manifests(files, language, &[], folder).filter(|_| !extension(file).is_empty());
+            if checkers.is_empty() {
+                return Route::NoTool(language, membership.unwrap_or(Membership::Stray));
+            }
+            let membership = membership.unwrap_or(Membership::Main);
+            return Route::Tools(Arc::new(Tools { checkers, navigator: None, membership }));
+        };
+
         let root = roots::project_root(files, language, &spec.roots, folder);
-        let membership = match self.membership(files, language, &spec.roots, root.as_deref().unwrap_or(folder)) {
+        let membership = match membership::by_manifests(files, language, &spec.roots, root.as_deref().unwrap_or(folder))
+        {
             Some(membership) => membership,
-            None if spec.roots.is_empty() => Membership::Main,
-            None if self.is_in_some_project(files, folder) => Membership::Stray,
-            None => Membership::Side,
+            None if spec.roots.is_empty() || !checkers.is_empty() => Membership::Main,
+            None => membership::without_manifest(files, self.all_manifests(), folder),
         };
         let root = root.unwrap_or_else(|| roots::worktree_of(files, folder));
-        Route::Tools([Project { tool: tool.clone(), root: root.into() }].into(), membership)
+        let navigator = Project { tool: tool.clone(), root: root.into() };
+        // A command that the user gave keeps giving diagnostics.
+        if checkers.is_empty() || !spec.is_discovered || cache.wants_server(language, folder, is_replaced) {
+            checkers.insert(0, navigator.clone());
+        }
+        Route::Tools(Arc::new(Tools { checkers, navigator: Some(navigator), membership }))
     }
 
-    /// `None` if no folder at or above this one has a manifest of the language.
-    fn membership(
-        &self,
-        files: &Snapshot,
-        language: &dyn Language,
-        roots: &[String],
-        folder: &Path,
-    ) -> Option<Membership> {
-        let entry = language.entry();
-        let manifests: Vec<&String> = roots.iter().chain(&entry.roots).chain(&entry.manifests).collect();
-        let mut projects = roots::ancestors(files, folder).into_iter().filter(|it| has_any(files, it, &manifests));
-        let own = projects.next()?;
-        let is_side_folder = |name: &std::ffi::OsStr| {
-            SIDE_FOLDERS.contains(&name.to_string_lossy().trim_matches(['_', '.']).to_ascii_lowercase().as_str())
-        };
-        let is_side = projects.next().is_some() || files.relative(own).iter().any(is_side_folder);
-        Some(if is_side { Membership::Side } else { Membership::Main })
-    }
-
-    fn is_in_some_project(&self, files: &Snapshot, folder: &Path) -> bool {
+    fn all_manifests(&self) -> impl Iterator<Item = &String> {
         let known = self.languages.all().flat_map(|it| it.entry().roots.iter().chain(&it.entry().manifests));
-        // A pattern would cost a listing of each folder above, for every folder of loose files.
-        let known = known.filter(|name| !name.starts_with('*'));
-        let manifests: Vec<&String> = known.chain(self.specs().flat_map(|spec| &spec.roots)).collect();
-        roots::ancestors(files, folder).into_iter().any(|above| has_any(files, above, &manifests))
+        known.chain(self.specs().flat_map(|spec| &spec.roots))
     }
 }
 
-fn has_any(files: &Snapshot, folder: &Path, manifests: &[&String]) -> bool {
-    let (patterns, names): (Vec<&String>, Vec<&String>) = manifests.iter().partition(|name| name.starts_with('*'));
-    let matches_pattern = |child: &PathBuf| patterns.iter().any(|pattern| name_matches(pattern, file_name(child)));
-    names.iter().any(|name| files.has_file(&folder.join(name)))
-        || (!patterns.is_empty() && files.children(folder).iter().any(matches_pattern))
-}
-
-impl Project {
-    fn key(&self) -> (&str, &Path) {
-        (self.tool.id(), &self.root)
+impl Cache {
+    fn new(files: Snapshot, languages: &Registry) -> Cache {
+        let (project_file, project_options) = match ProjectFile::read(&files, languages) {
+            Ok(file) => {
+                let options = Options::default().exclude(&file.exclude);
+                (file, options)
+            }
+            Err(error) => (ProjectFile::default(), Err(error)),
+        };
+        Cache { files, project_file, project_options, routes: HashMap::new(), signs: HashMap::new(), whole: None }
     }
-}
 
-impl PartialEq for Project {
-    fn eq(&self, other: &Project) -> bool {
-        self.key() == other.key()
+    /// The tools that `.lnk-code.toml` chooses for a language. Empty if it leaves that to the project's other files.
+    fn chosen(&self, language: &dyn Language) -> &[String] {
+        self.project_file.settings(language.name()).map_or(&[], |settings| settings.checkers())
     }
-}
 
-impl Eq for Project {}
-
-impl PartialOrd for Project {
-    fn partial_cmp(&self, other: &Project) -> Option<Ordering> {
-        Some(self.cmp(other))
+    /// Where the checker runs for a file in this folder: at the nearest sign of it. `None` if it is not used there.
+    fn checker_root(&mut self, checker: &Checker, folder: &Path) -> Option<PathBuf> {
+        let Checker { language, entry, .. } = *checker;
+        let is_chosen = self.chosen(language).contains(&entry.name);
+        if !is_chosen && !self.chosen(language).is_empty() {
+            return None;
+        }
+        let Cache { files, signs, .. } = self;
+        let mut above = roots::ancestors(files, folder);
+        if above.last() == Some(&files.root()) {
+            above.extend(files.ancestors_in_reach(files.root()).skip(1));
+        }
+        let marked = above.into_iter().find(|above| {
+            let has_sign = || language.sign_of_checker(files, entry, above).is_some();
+            *signs.entry((&entry.name, above.to_path_buf())).or_insert_with(has_sign)
+        });
+        if marked.is_none() && !is_chosen {
+            return None;
+        }
+        let marked = marked.filter(|marked| marked.starts_with(files.root()) && !entry.runs_in_project_root);
+        let project = || roots::project_root(files, language, &language.entry().roots, folder);
+        Some(marked.map(Path::to_owned).or_else(project).unwrap_or_else(|| roots::worktree_of(files, folder)))
     }
-}
 
-impl Ord for Project {
-    fn cmp(&self, other: &Project) -> Ordering {
-        self.key().cmp(&other.key())
-    }
-}
-
-impl Hash for Project {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.key().hash(state);
-    }
-}
-
-/// For the log.
-impl fmt::Display for Project {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} in {:?}", self.tool.id(), self.root)
+    /// Whether the server gives diagnostics beside the file's other checkers.
+    fn wants_server(&self, language: &dyn Language, folder: &Path, is_replaced: bool) -> bool {
+        let (servers, chosen) = (&language.entry().servers, self.chosen(language));
+        if !chosen.is_empty() {
+            return servers.iter().any(|server| chosen.iter().any(|name| name == server.name()));
+        }
+        let is_marked = |above| servers.iter().any(|server| marks::find(&self.files, above, &server.marks).is_some());
+        !is_replaced || roots::ancestors(&self.files, folder).into_iter().any(is_marked)
     }
 }

@@ -59,10 +59,6 @@ impl Tool for FakeTool {
         "fake"
     }
 
-    fn navigates(&self) -> bool {
-        false
-    }
-
     fn check_enabled(&self) -> Result<()> {
         Ok(())
     }

@@ -80,7 +80,7 @@ impl Policy {
         policy
     }
 
-    /// The system's programs and the canonical workspace root.
+    /// The system's programs, and `files`: the workspace root, or the repository that encloses it.
     pub(crate) fn for_project(root: &Path, files: &Path, user: &Environment) -> Policy {
         let mut policy =
             Policy { root: root.to_owned(), files: Some(files.to_owned()), user: user.clone(), ..Policy::system() };

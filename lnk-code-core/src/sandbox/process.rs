@@ -1,6 +1,7 @@
 //! A running server and all that it started, as the tool sees them.
 
 use std::io::{self, PipeReader, Read};
+use std::ops::Add;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
@@ -42,6 +43,18 @@ pub(crate) struct Usage {
     /// Processor time so far, in hundredths of a second.
     pub(crate) processor_ticks: u64,
     pub(crate) memory_bytes: u64,
+}
+
+impl Add for Usage {
+    type Output = Usage;
+
+    fn add(self, other: Usage) -> Usage {
+        Usage {
+            is_running: self.is_running || other.is_running,
+            processor_ticks: self.processor_ticks + other.processor_ticks,
+            memory_bytes: self.memory_bytes + other.memory_bytes,
+        }
+    }
 }
 
 #[derive(Debug)]

@@ -12,6 +12,7 @@ use nix::errno::Errno;
 use nix::fcntl::{OFlag, open, openat};
 use nix::sys::stat::Mode;
 
+use crate::base::environment::Environment;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::{FILE_BYTES, PATH_BYTES};
 use crate::base::path::normalize;
@@ -21,6 +22,8 @@ use crate::base::text::inline_path;
 #[derive(Clone, Debug)]
 pub(crate) struct Root {
     path: Arc<Path>,
+    /// The folder whose configuration files may be read, and that tools may read whole: this one, or one above it.
+    reach: Arc<Path>,
 }
 
 impl Root {
@@ -32,7 +35,26 @@ impl Root {
         };
         let root = path.canonicalize().map_err(|error| refuse(&error))?;
         root.read_dir().map_err(|error| refuse(&error))?;
-        Ok(Root { path: root.into() })
+        let path: Arc<Path> = root.into();
+        Ok(Root { reach: path.clone(), path })
+    }
+
+    /// Extends the reach to the repository that encloses the root, unless that is the home folder or above.
+    pub(crate) fn reaching_its_repository(self, user: &Environment) -> Root {
+        match self.repository().filter(|top| !user.contains_home(top)) {
+            Some(top) => Root { reach: top.into(), ..self },
+            None => self,
+        }
+    }
+
+    /// Reads all that is in reach. Never quote what it reads.
+    pub(crate) fn reach(&self) -> Root {
+        Root { path: self.reach.clone(), reach: self.reach.clone() }
+    }
+
+    /// `folder` and the folders above it, as far as they are in reach.
+    pub(crate) fn ancestors_in_reach<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a Path> {
+        folder.ancestors().take_while(|above| above.starts_with(&self.reach))
     }
 
     pub(crate) fn path(&self) -> &Path {

@@ -169,13 +169,18 @@ impl Snapshot {
         start
     }
 
+    /// Like [`read_text`](Self::read_text), but the file may lie anywhere in reach. Never quote it.
+    pub(crate) fn read_configuration(&self, path: &Path) -> Result<String> {
+        Ok(self.recorded(path, self.reach().read_text(path))?.trim_start_matches('\u{feff}').to_owned())
+    }
+
     pub(crate) fn read_toml(&self, path: &Path) -> Option<toml::Table> {
-        self.read_text(path).ok()?.parse().ok()
+        self.read_configuration(path).ok()?.parse().ok()
     }
 
     /// Comments and trailing commas are allowed.
     pub(crate) fn read_json(&self, path: &Path) -> Option<serde_json::Value> {
-        jsonc_parser::parse_to_serde_value(&self.read_text(path).ok()?, &Default::default()).ok()
+        jsonc_parser::parse_to_serde_value(&self.read_configuration(path).ok()?, &Default::default()).ok()
     }
 
     /// Whether something is at this path. It counts as a read, so its coming or going is a change.

@@ -6,7 +6,9 @@ use super::{Launcher, Variables};
 use crate::api::ServerSpec;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::programs;
-use crate::extension::{Language, ServerEntry};
+use crate::base::text::inline;
+use crate::extension::project_file::ProjectFile;
+use crate::extension::{Language, Registry, ServerEntry, marks};
 use crate::vfs::Snapshot;
 
 /// Where installers put programs. MCP clients often pass on a `PATH` that has none of these.
@@ -35,6 +37,7 @@ pub(crate) struct ToolSearch<'a> {
     pub(crate) folders: Vec<PathBuf>,
     pub(crate) root: &'a Path,
     pub(crate) files: &'a Snapshot,
+    languages: &'static Registry,
     is_programs_path: bool,
 }
 
@@ -55,12 +58,12 @@ impl<'a> ToolSearch<'a> {
                 }
             }
         }
-        ToolSearch { language, variables, folders, root, files, is_programs_path }
+        ToolSearch { language, variables, folders, root, files, languages: launcher.languages, is_programs_path }
     }
 
     /// The spec with its program's full path. The project's own programs are found only if `is_confined`.
     pub(crate) fn choose(&self, spec: &ServerSpec, is_confined: bool) -> Result<ServerSpec> {
-        if !spec.is_discovered {
+        if !spec.is_discovered && spec.checker.is_none() {
             return Ok(with_program(spec, &self.program(spec)?, &spec.command));
         }
         let own = if is_confined { self.language.project_program_folders(self) } else { Vec::new() };
@@ -68,7 +71,14 @@ impl<'a> ToolSearch<'a> {
         if !self.is_programs_path {
             machine.extend(self.language.spare_program_folders(self));
         }
-        let (asked_for, others): (Vec<_>, Vec<_>) = self.servers().iter().partition(|server| self.asks_for(server));
+        if let Some(name) = &spec.checker {
+            return self.choose_checker(spec, name, &[own, machine].concat());
+        }
+        let chosen = ProjectFile::settings_of(self.files, self.languages, self.language.name());
+        let is_chosen = |server: &ServerEntry| chosen.checkers().iter().any(|name| name == server.name());
+        let has_choice = self.servers().iter().any(is_chosen);
+        let is_wanted = |server: &&ServerEntry| if has_choice { is_chosen(server) } else { self.asks_for(server) };
+        let (asked_for, others): (Vec<_>, Vec<_>) = self.servers().iter().partition(is_wanted);
         for (servers, folders) in [(&asked_for, &own), (&asked_for, &machine), (&others, &own), (&others, &machine)] {
             for server in servers {
                 if let Some(program) = self.find(server, folders) {
@@ -77,6 +87,17 @@ impl<'a> ToolSearch<'a> {
             }
         }
         Err(self.none_found(spec))
+    }
+
+    fn choose_checker(&self, spec: &ServerSpec, name: &str, folders: &[PathBuf]) -> Result<ServerSpec> {
+        let mut candidates = folders.iter().map(|folder| folder.join(spec.program()));
+        if let Some(program) = candidates.find(|path| self.is_fit(path)) {
+            return Ok(with_program(spec, &program, &spec.command));
+        }
+        let entry = self.language.entry().checkers.iter().find(|checker| checker.name == name);
+        let install = self.language.install_command(self, entry.map_or("", |checker| &checker.install));
+        let message = format!("the project uses {name}, which is not installed. Run `{}`", inline(&install));
+        Err(Error::new(ErrorKind::NoServer, message).with_fix(install))
     }
 
     /// The full path of the spec's program.
@@ -99,7 +120,7 @@ impl<'a> ToolSearch<'a> {
     /// The table's `project_folders`, in the project's root and each folder above it.
     pub(crate) fn table_project_folders(&self) -> Vec<PathBuf> {
         let names = &self.language.entry().toolchain.project_folders;
-        self.files.ancestors(self.root).flat_map(|folder| names.iter().map(|name| folder.join(name))).collect()
+        self.files.ancestors_in_reach(self.root).flat_map(|folder| names.iter().map(|name| folder.join(name))).collect()
     }
 
     fn servers(&self) -> &'static [ServerEntry] {
@@ -107,17 +128,17 @@ impl<'a> ToolSearch<'a> {
     }
 
     fn asks_for(&self, server: &ServerEntry) -> bool {
-        let is_marked = server.marks.iter().any(|mark| {
-            let (file, text) = mark.split_once(':').unwrap_or((mark, ""));
-            self.files.read_text(&self.root.join(file)).is_ok_and(|content| content.contains(text))
-        });
-        is_marked || self.language.prefers_server(self, server)
+        marks::find(self.files, self.root, &server.marks).is_some() || self.language.prefers_server(self, server)
     }
 
     /// The first program in `folders` that can be this server.
     fn find(&self, server: &ServerEntry, folders: &[PathBuf]) -> Option<PathBuf> {
         let mut candidates = folders.iter().map(|folder| folder.join(server.program()));
-        candidates.find(|path| programs::is_program(path) && self.language.unfit_program(self, path).is_none())
+        candidates.find(|path| self.is_fit(path))
+    }
+
+    fn is_fit(&self, program: &Path) -> bool {
+        programs::is_program(program) && self.language.unfit_program(self, program).is_none()
     }
 
     fn none_found(&self, spec: &ServerSpec) -> Error {

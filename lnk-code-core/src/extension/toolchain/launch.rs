@@ -41,7 +41,7 @@ impl<'a> Launch<'a> {
         variables.insert("TMPDIR", cache.scratch());
         variables.insert("OWN", if cache.is_alone() { cache.path() } else { cache.scratch() });
 
-        let mut policy = Policy::for_project(search.root, search.files.root(), &launcher.environment);
+        let mut policy = Policy::for_project(search.root, search.files.reach().path(), &launcher.environment);
         for path in &launcher.sandbox.read {
             policy.allow_read(path);
         }
@@ -76,18 +76,18 @@ impl<'a> Launch<'a> {
         Ok(())
     }
 
-    /// The policy, the whole command, and what must be kept while the tool runs.
-    pub(super) fn finish(mut self, arguments: &[&str]) -> (Policy, Vec<OsString>, Resources) {
+    /// The policy, the tool's `PATH`, and what must be kept while the tool runs.
+    pub(super) fn finish(mut self) -> (Policy, Vec<PathBuf>, Resources) {
         if !self.policy.environment.contains_key(&OsString::from("PATH")) {
             self.policy.set("PATH", self.search_path());
         }
         let server = self.search.language.entry().server(self.program);
-        let mut command = vec![OsString::from(self.program)];
-        command.extend(server.iter().flat_map(|server| &server.arguments).flat_map(|word| self.variables.expand(word)));
-        command.extend(arguments.iter().map(OsString::from));
+        let arguments = server.iter().flat_map(|server| &server.arguments);
+        let arguments = arguments.flat_map(|word| self.variables.expand(word)).collect();
         let options = Value::Object(server.map(|server| server.options.clone()).unwrap_or_default());
-        let resources = Resources::confined(options, self.cache, self.mirrors, &self.policy);
-        (self.policy, command, resources)
+        let resources = Resources::new(options, arguments, self.cache, self.mirrors, &self.policy);
+        let folders = programs::folders(self.policy.environment.get(&OsString::from("PATH")).map(OsString::as_os_str));
+        (self.policy, folders, resources)
     }
 
     fn allow_toolchain(&mut self) -> Result<()> {
@@ -103,7 +103,8 @@ impl<'a> Launch<'a> {
             }
             self.cache.link(name, target.as_deref().filter(|target| target.exists()))?;
         }
-        let above = search.files.root().ancestors().skip(1);
+        let reach = search.files.reach();
+        let above = reach.path().ancestors().skip(1);
         let manifests = above.flat_map(|folder| toolchain.above.iter().map(|name| folder.join(name)));
         self.policy.sought = manifests.filter(|file| file.is_file() && !file.is_symlink()).collect();
 

@@ -1,22 +1,21 @@
-//! Turns a spec into a running process, in whichever sandbox was asked for.
+//! Turns a spec into a [`Runner`], in whichever sandbox was asked for.
 
 use std::env;
 use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::process::ExitStatus;
+use std::sync::{Mutex, OnceLock};
 
-use super::{Launch, Resources, ToolSearch};
+use super::runner::{Confinement, ENV, OutsideContext};
+use super::{Invocation, Launch, Resources, Runner, ToolSearch};
 use crate::api::ServerSpec;
 use crate::base::environment::Environment;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::programs;
 use crate::extension::Registry;
-use crate::sandbox::{self, Process, Sandbox, SandboxKind, Streams};
-use crate::vfs::Snapshot;
-
-/// The one way to hand variables through a host's sandbox, which clears the environment.
-const ENV: &str = "/usr/bin/env";
+use crate::sandbox::{self, Sandbox, SandboxKind, Streams};
+use crate::vfs::{Root, Snapshot};
 
 /// All that is needed to start tools.
 #[derive(Clone)]
@@ -40,15 +39,41 @@ impl Launcher {
         ToolSearch::new(self, spec, root, files).choose(spec, is_confined)
     }
 
-    /// Starts the spec's command, with `extra` arguments, in the project at `root`.
-    pub(crate) fn launch(
-        &self,
-        spec: &ServerSpec,
-        extra: &[&str],
-        root: &Path,
-        files: &Snapshot,
-    ) -> Result<(Process, Resources)> {
-        self.start(spec, extra, &ToolSearch::new(self, spec, root, files), Streams::Piped)
+    /// Works out the sandbox of the spec's command, in the project at `root`. Nothing is started yet.
+    pub(crate) fn prepare(&self, spec: &ServerSpec, root: &Path, files: &Snapshot) -> Result<Runner> {
+        let search = &ToolSearch::new(self, spec, root, files);
+        let program = search.program(spec)?;
+        let variables: Vec<_> = self.variables.iter().chain(&spec.variables).cloned().collect();
+        let outside = |prefix| {
+            let context = OutsideContext {
+                environment: self.environment.clone(),
+                search_path: self.programs_path.clone().or_else(|| env::join_paths(&search.folders).ok()),
+                variables: variables.iter().map(|(name, value)| (name.into(), value.into())).collect(),
+                workspace_root: files.root().to_owned(),
+                cache: OnceLock::new(),
+            };
+            (Confinement::Outside { prefix, context }, search.folders.clone())
+        };
+        let (confinement, folders) = match &self.sandbox.kind {
+            SandboxKind::BuiltIn(backend) => {
+                sandbox::check_root(files.root(), &self.environment)?;
+                let (policy, folders, resources) = Launch::new(self, search, &program, &variables)?.finish();
+                (Confinement::BuiltIn { backend: backend.clone(), policy: policy.into(), resources }, folders)
+            }
+            SandboxKind::Prefix { program: prefix, arguments } => {
+                outside([&[self.find_prefix(Path::new(prefix), search)?.into()], &arguments[..]].concat())
+            }
+            SandboxKind::Unconfined => outside(Vec::new()),
+        };
+        Ok(Runner { program, root: root.to_owned(), folders, confinement, commands: Mutex::default() })
+    }
+
+    /// The workspace root, reaching as far as a tool may read.
+    pub(crate) fn open_root(&self, folder: &Path) -> Result<Root> {
+        let root = Root::open(folder)?;
+        // A host's sandbox alone decides what is readable, and the host was promised that we read only in the root.
+        let is_under_host = matches!(self.sandbox.kind, SandboxKind::Prefix { .. });
+        Ok(if is_under_host { root } else { root.reaching_its_repository(&self.environment) })
     }
 
     /// See [`Sandbox::run`].
@@ -59,58 +84,19 @@ impl Launcher {
         };
         self.variables = variables;
         let spec = ServerSpec::new("command").command(command);
-        let started = self.start(&spec, &[], &ToolSearch::new(&self, &spec, files.root(), files), Streams::Inherited);
-        let (process, resources) = started.map_err(|error| match error.kind() {
+        let runner = self.prepare(&spec, files.root(), files).map_err(|error| match error.kind() {
             ErrorKind::NoServer => Error::new(ErrorKind::NoServer, format!("{name} was not found: give its full path")),
             _ => error,
         })?;
+        let invocation = Invocation::new(&runner.program)
+            .arguments(runner.resources().iter().flat_map(|resources| &resources.arguments))
+            .arguments(&command[1..]);
+        let process = runner.spawn(&invocation, Streams::Inherited)?;
         // No call comes to ask for fresh copies, so they are refreshed meanwhile.
-        let refresh = || _ = resources.is_stale();
-        let status = process.wait(if resources.has_mirrors() { Some(&refresh) } else { None });
+        let refresh = || _ = runner.is_stale();
+        let status =
+            process.wait(if runner.resources().is_some_and(Resources::has_mirrors) { Some(&refresh) } else { None });
         status.ok_or_else(|| Error::new(ErrorKind::Server, format!("{name} was stopped from outside")))
-    }
-
-    fn start(
-        &self,
-        spec: &ServerSpec,
-        extra: &[&str],
-        search: &ToolSearch<'_>,
-        streams: Streams,
-    ) -> Result<(Process, Resources)> {
-        let program = search.program(spec)?;
-        let arguments: Vec<&str> =
-            spec.command.iter().skip(1).map(String::as_str).chain(extra.iter().copied()).collect();
-        let variables: Vec<_> = self.variables.iter().chain(&spec.variables).cloned().collect();
-        let mut command = match &self.sandbox.kind {
-            SandboxKind::BuiltIn(backend) => {
-                sandbox::check_root(search.files.root(), &self.environment)?;
-                let (policy, command, resources) = Launch::new(self, search, &program, &variables)?.finish(&arguments);
-                return Ok((backend.start(&policy, &command, streams)?, resources));
-            }
-            SandboxKind::Prefix { program: prefix, arguments } => {
-                let mut command = self.command(&self.find_prefix(Path::new(prefix), search)?);
-                command.args(arguments).arg("--");
-                if !variables.is_empty() {
-                    command.arg(ENV).args(variables.iter().map(|(name, value)| format!("{name}={value}")));
-                }
-                command.arg(program);
-                command
-            }
-            SandboxKind::Unconfined => {
-                let mut command = self.command(&program);
-                command.envs(variables);
-                command
-            }
-        };
-        let path = self.programs_path.clone().or_else(|| env::join_paths(&search.folders).ok());
-        command.args(arguments).current_dir(search.root).envs(path.map(|path| ("PATH", path)));
-        Ok((Process::start(command, streams, || Ok(()))?, Resources::none()))
-    }
-
-    fn command(&self, program: &Path) -> Command {
-        let mut command = Command::new(program);
-        command.env_clear().envs(self.environment.iter());
-        command
     }
 
     /// The prefix runs unconfined, so its name is never looked up in the project.

@@ -1,10 +1,11 @@
 //! What a running tool holds on to in the built-in sandbox: its cache, the copies in it, and its grants.
 
+use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::base::error::Result;
 use crate::base::sync::lock;
@@ -14,7 +15,9 @@ use crate::vfs::{Root, Snapshot};
 pub(crate) struct Resources {
     /// The `initializationOptions` that the sandbox needs.
     pub(crate) options: Value,
-    cache: Option<Cache>,
+    /// The arguments that it needs, which come first.
+    pub(crate) arguments: Vec<OsString>,
+    pub(super) cache: Cache,
     mirrors: Vec<Mirror>,
     /// Each path that was granted, and what it was at the start.
     granted: Vec<(PathBuf, Option<(u64, u64)>)>,
@@ -32,23 +35,23 @@ pub(super) struct Mirror {
 type Stamp = (u64, u64, i64, i64);
 
 impl Resources {
-    /// Outside the built-in sandbox there are none.
-    pub(super) fn none() -> Resources {
-        Resources { options: json!({}), cache: None, mirrors: Vec::new(), granted: Vec::new() }
-    }
-
-    pub(super) fn confined(options: Value, cache: Cache, mirrors: Vec<Mirror>, policy: &Policy) -> Resources {
+    pub(super) fn new(
+        options: Value,
+        arguments: Vec<OsString>,
+        cache: Cache,
+        mirrors: Vec<Mirror>,
+        policy: &Policy,
+    ) -> Resources {
         let granted = policy.asked.iter().map(|path| (path.clone(), identity(path))).collect();
-        Resources { options, cache: Some(cache), mirrors, granted }
+        Resources { options, arguments, cache, mirrors, granted }
     }
 
     /// Brings the copies up to date, and says whether the tool must start again to see the disk as it is.
     ///
     /// A grant is tied to an inode, so it misses a folder that was made or replaced since, as by a first fetch.
     pub(crate) fn is_stale(&self) -> bool {
-        let Some(cache) = &self.cache else { return false };
-        self.mirrors.iter().any(|mirror| mirror.refresh(cache).is_err())
-            || !cache.path().is_dir()
+        self.mirrors.iter().any(|mirror| mirror.refresh(&self.cache).is_err())
+            || !self.cache.path().is_dir()
             || self.granted.iter().any(|(path, was)| identity(path) != *was)
     }
 
@@ -59,7 +62,7 @@ impl Resources {
 
 impl Mirror {
     pub(super) fn new(name: &str, originals: Vec<PathBuf>, files: &Snapshot) -> Mirror {
-        Mirror { name: name.to_owned(), originals, root: Root::clone(files), copied: Mutex::default() }
+        Mirror { name: name.to_owned(), originals, root: files.reach(), copied: Mutex::default() }
     }
 
     pub(super) fn refresh(&self, cache: &Cache) -> Result<()> {

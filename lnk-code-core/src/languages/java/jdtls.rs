@@ -30,12 +30,15 @@ pub(super) const KIND: AdapterKind = AdapterKind {
 
 struct Jdtls;
 
-fn create(start: &AdapterStart<'_>) -> (Box<dyn Adapter>, Initialization) {
+fn create(start: &AdapterStart<'_>) -> Outcome<(Box<dyn Adapter>, Initialization)> {
     // A build in the background would publish over what we asked for.
     let ours = json!({"java": {"autobuild": {"enabled": false}, "symbols": {"includeSourceMethodDeclarations": true}}});
     let mut settings = start.spec.settings.clone();
     merge(&mut settings, &ours);
-    (Box::new(Jdtls), Initialization { options: json!({"settings": settings}), settings, ..Initialization::default() })
+    Ok((
+        Box::new(Jdtls),
+        Initialization { options: json!({"settings": settings}), settings, ..Initialization::default() },
+    ))
 }
 
 impl Adapter for Jdtls {

@@ -35,7 +35,7 @@ struct Pyright {
     created: Mutex<HashSet<PathBuf>>,
 }
 
-fn create(start: &AdapterStart<'_>) -> (Box<dyn Adapter>, Initialization) {
+fn create(start: &AdapterStart<'_>) -> Outcome<(Box<dyn Adapter>, Initialization)> {
     // In the default mode, a file that is not open has an empty report.
     let mut settings = json!({"python": {"analysis": {"diagnosticMode": "workspace", "logLevel": "Information"}}});
     // Its command line looks for imports in `src`, and so does the server until it is given any analysis setting.
@@ -51,7 +51,7 @@ fn create(start: &AdapterStart<'_>) -> (Box<dyn Adapter>, Initialization) {
     let capabilities = json!({"textDocument": {"diagnostic": {"dynamicRegistration": true}}});
     let file_set = FileSet::read(start.files, start.root, &start.spec.settings);
     let adapter = Pyright { file_set, load_error: OnceLock::new(), created: Mutex::default() };
-    (Box::new(adapter), Initialization { settings, capabilities, ..Initialization::default() })
+    Ok((Box::new(adapter), Initialization { settings, capabilities, ..Initialization::default() }))
 }
 
 impl Adapter for Pyright {

@@ -48,7 +48,7 @@ struct Ty {
     unwalked: Vec<Gitignore>,
 }
 
-fn create(start: &AdapterStart<'_>) -> (Box<dyn Adapter>, Initialization) {
+fn create(start: &AdapterStart<'_>) -> Outcome<(Box<dyn Adapter>, Initialization)> {
     let (top, configuration) = configuration(start);
     let patterns = |key| {
         let listed = configuration.get("src")?.get(key)?.as_array()?.iter().filter_map(toml::Value::as_str);
@@ -68,7 +68,7 @@ fn create(start: &AdapterStart<'_>) -> (Box<dyn Adapter>, Initialization) {
     if let Some(environment) = venv::find(start.root, start.files.root()).filter(|_| !names_python) {
         settings["ty"]["configuration"] = json!({"environment": {"python": environment.to_string_lossy()}});
     }
-    (Box::new(adapter), Initialization { settings, ..Initialization::default() })
+    Ok((Box::new(adapter), Initialization { settings, ..Initialization::default() }))
 }
 
 /// The nearest configuration at or above the root, and the folder that it is in.

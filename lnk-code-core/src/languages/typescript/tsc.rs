@@ -23,7 +23,7 @@ pub(super) const KIND: AdapterKind = AdapterKind {
     create: |_| {
         // Else it runs npm to fetch types.
         let settings = json!({"typescript": {"disableAutomaticTypeAcquisition": true}});
-        (Box::<Tsc>::default(), Initialization { settings, ..Initialization::default() })
+        Ok((Box::<Tsc>::default(), Initialization { settings, ..Initialization::default() }))
     },
 };
 

@@ -30,7 +30,7 @@ pub(super) const KIND: AdapterKind = AdapterKind {
             // tsserver's own watcher is seconds late, and its syntax server gives half answers while a project loads.
             "tsserver": {"useClientFileWatcher": true, "useSyntaxServer": "never"},
         });
-        (Box::<Tsserver>::default(), Initialization { options, ..Initialization::default() })
+        Ok((Box::<Tsserver>::default(), Initialization { options, ..Initialization::default() }))
     },
 };
 

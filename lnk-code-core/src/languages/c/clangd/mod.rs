@@ -53,11 +53,11 @@ struct Clangd {
     outdated: Mutex<HashSet<PathBuf>>,
 }
 
-fn create(start: &AdapterStart<'_>) -> (Box<dyn Adapter>, Initialization) {
+fn create(start: &AdapterStart<'_>) -> Outcome<(Box<dyn Adapter>, Initialization)> {
     let adapter = Clangd { database: Database::find(start), ..Clangd::default() };
     lock(&adapter.results).has_forced_includes = adapter.database.has_forced_includes;
     let capabilities = json!({"textDocument": {"references": {"container": true}}});
-    (Box::new(adapter), Initialization { capabilities, ..Initialization::default() })
+    Ok((Box::new(adapter), Initialization { capabilities, ..Initialization::default() }))
 }
 
 impl Adapter for Clangd {

@@ -38,7 +38,7 @@ pub(super) const KIND: AdapterKind = AdapterKind {
     create: |_| {
         // It checks the project unasked at every save or watched event, but with this not at a mere change of text.
         let settings = json!({"gopls": {"diagnosticsTrigger": "Save"}});
-        (Box::<Gopls>::default(), Initialization { settings, ..Initialization::default() })
+        Ok((Box::<Gopls>::default(), Initialization { settings, ..Initialization::default() }))
     },
 };
 

@@ -60,12 +60,14 @@ struct RustAnalyzer {
     has_tried_std_links: AtomicBool,
 }
 
-fn create(start: &AdapterStart<'_>) -> (Box<dyn Adapter>, Initialization) {
+fn create(start: &AdapterStart<'_>) -> Outcome<(Box<dyn Adapter>, Initialization)> {
     // Its default cfgs include `miri`, which cargo's do not. Priming would only delay the first answer.
     let mut options = json!({"cargo": {"cfgs": ["debug_assertions"]}, "cachePriming": {"enable": false}});
     // A configuration reply replaces all options, so the sandbox's must be in it too.
-    for layer in
-        [start.spec.settings.get(SECTION), Some(start.options)].into_iter().flatten().filter(|layer| layer.is_object())
+    for layer in [start.spec.settings.get(SECTION), Some(&start.options())]
+        .into_iter()
+        .flatten()
+        .filter(|layer| layer.is_object())
     {
         merge(&mut options, layer);
     }
@@ -87,7 +89,10 @@ fn create(start: &AdapterStart<'_>) -> (Box<dyn Adapter>, Initialization) {
         has_tried_std_links: false.into(),
     };
     let options = adapter.options();
-    (Box::new(adapter), Initialization { settings: json!({SECTION: options}), options, ..Initialization::default() })
+    Ok((
+        Box::new(adapter),
+        Initialization { settings: json!({SECTION: options}), options, ..Initialization::default() },
+    ))
 }
 
 impl Adapter for RustAnalyzer {
