@@ -22,7 +22,7 @@ use nix::sys::stat::{Mode, mkdirat};
 use nix::unistd::{UnlinkatFlags, symlinkat, unlinkat};
 use tempfile::TempDir;
 
-use super::cache_gc;
+use super::{cache_gc, cache_home};
 use crate::base::environment::Environment;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::inline_path;
@@ -39,12 +39,6 @@ pub(crate) struct Cache {
     _lock: File,
 }
 
-/// The folder that holds every cache.
-pub(super) fn home(environment: &Environment) -> Result<PathBuf> {
-    let folder = environment.xdg_folder("XDG_CACHE_HOME", ".cache").map(|caches| caches.join("lnk-code"));
-    folder.ok_or_else(|| Error::new(ErrorKind::Sandbox, "there is no folder for caches: set HOME or XDG_CACHE_HOME"))
-}
-
 /// FNV-1a, which unlike the standard hasher is the same in every release.
 pub(crate) fn short_hash(path: &Path) -> String {
     let step = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
@@ -57,14 +51,7 @@ impl Cache {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(32).collect()
         };
-        let home = home(environment)?;
-        if home.ancestors().find_map(|folder| folder.canonicalize().ok()).is_some_and(|real| real.starts_with(files)) {
-            let message = format!(
-                "the caches would be written in the workspace root, at {}: set XDG_CACHE_HOME to a folder outside it",
-                inline_path(&home)
-            );
-            return Err(Error::new(ErrorKind::Sandbox, message));
-        }
+        let home = cache_home::find(environment, Some(files))?;
         let entry = home.join(format!("{}-{}-{}", label(root), label(program), short_hash(root)));
         let cache = Cache::enter(&entry, root).map_err(|error| {
             let message = format!(

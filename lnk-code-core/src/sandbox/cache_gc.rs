@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, SystemTime};
 
-use super::cache::{self, PROJECT_FILE};
+use super::cache::PROJECT_FILE;
+use super::cache_home;
 use crate::base::environment::Environment;
 use crate::base::error::Result;
 
@@ -22,7 +23,8 @@ const STAMP_FILE: &str = ".evicted";
 /// Caches are moved here before they are removed, so that an interruption leaves none half there.
 const TRASH: &str = ".trash";
 
-/// The built-in sandbox's caches: one for each project and server, under `$XDG_CACHE_HOME/lnk-code`.
+/// The built-in sandbox's caches: one for each project and server, under `$XDG_CACHE_HOME/lnk-code`. Where that
+/// is read-only, they are under `$TMPDIR/lnk-code-UID`.
 ///
 /// When a server starts, at most once an hour, caches that are not in use are removed if their project is gone, if
 /// they have not been used for 30 days, or, least recently used first, while all together pass the limit.
@@ -42,7 +44,7 @@ pub struct CacheUsage {
 impl CacheUsage {
     /// Measures the caches.
     pub fn measure() -> Result<CacheUsage> {
-        let folder = cache::home(&Environment::current())?;
+        let folder = cache_home::find(&Environment::current(), None)?;
         let entries = entries(&folder);
         let bytes = entries.iter().map(|entry| size(&entry.path)).sum();
         Ok(CacheUsage { folder, count: entries.len(), bytes, limit: MAX_BYTES })
@@ -50,7 +52,7 @@ impl CacheUsage {
 
     /// Removes every cache that no running server uses, and measures what is left.
     pub fn clear() -> Result<CacheUsage> {
-        evict(&cache::home(&Environment::current())?, 0, SystemTime::now());
+        evict(&cache_home::find(&Environment::current(), None)?, 0, SystemTime::now());
         CacheUsage::measure()
     }
 }

@@ -5,6 +5,7 @@
 
 mod cache;
 mod cache_gc;
+mod cache_home;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only a back end reads all of it"))]
 mod policy;
 #[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only a back end makes trials"))]
