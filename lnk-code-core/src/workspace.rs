@@ -84,6 +84,14 @@ impl Workspace {
     pub fn servers(&self, options: &Options) -> Result<Answer<Vec<ServerStatus>>> {
         self.host.run(options, "servers", features::status::servers)
     }
+
+    /// Starts the servers of the largest projects, so that they load before the first question. Nothing is checked.
+    ///
+    /// It returns once they have started, so call it on a thread of its own. Requests need not wait for it, and they
+    /// are the ones to report a server that fails.
+    pub fn warm(&self, options: &Options) -> Result<()> {
+        self.host.run(options, "warm", features::warm::warm).map(drop)
+    }
 }
 
 impl fmt::Debug for Workspace {

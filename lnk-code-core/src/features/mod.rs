@@ -10,3 +10,4 @@ pub(crate) mod references;
 pub(crate) mod rename;
 pub(crate) mod status;
 pub(crate) mod symbols;
+pub(crate) mod warm;
