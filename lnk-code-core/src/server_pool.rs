@@ -16,7 +16,7 @@ use crate::base::limits;
 use crate::base::sync::lock;
 use crate::extension::toolchain::Launcher;
 use crate::languages::{LANGUAGES, WALK_RULES};
-use crate::pool::{Pool, PoolOptions, Router, Toolbox};
+use crate::pool::{Pool, PoolOptions, Router, RunningServer, Toolbox};
 use crate::sandbox::Sandbox;
 use crate::vfs::Vfs;
 use crate::workspace::Workspace;
@@ -48,6 +48,23 @@ impl ServerPool {
         roots.insert(vfs.root().path().to_owned(), Arc::downgrade(&vfs));
         let router = Router::new(&LANGUAGES, self.0.toolbox.clone());
         Ok(Workspace::new(AnalysisHost { pool: self.0.pool.clone(), vfs, router }))
+    }
+}
+
+impl ServerPool {
+    /// The servers that run or are starting, in no order.
+    pub fn running_servers(&self) -> Vec<RunningServer> {
+        self.0.pool.running()
+    }
+
+    /// Stops the idle server that was used least recently, and says whether there was one. A later call starts it again.
+    pub fn retire_least_recently_used(&self) -> bool {
+        self.0.pool.retire_least_recently_used()
+    }
+
+    /// How many bytes its servers may take together. `None` if a [count](ServerPoolBuilder::max_servers) limits them.
+    pub fn memory_budget(&self) -> Option<u64> {
+        self.0.pool.memory_budget()
     }
 }
 

@@ -11,6 +11,7 @@ mod membership;
 mod project;
 mod queue;
 mod routing;
+mod running;
 #[cfg(test)]
 mod tests;
 mod toolbox;
@@ -27,6 +28,7 @@ pub(crate) use self::project::Project;
 use self::queue::Actor;
 pub(crate) use self::queue::{CheckResult, Lease};
 pub(crate) use self::routing::{Route, Router, Survey, Tools};
+pub use self::running::RunningServer;
 pub(crate) use self::toolbox::Toolbox;
 use crate::base::deadline::{Deadline, Outcome};
 use crate::base::limits;
@@ -149,7 +151,7 @@ impl Pool {
         Some(evicted.iter().filter_map(|key| actors.remove(key)).collect())
     }
 
-    fn memory_budget(&self) -> Option<u64> {
+    pub(crate) fn memory_budget(&self) -> Option<u64> {
         if self.options.max_servers.is_some() {
             return None;
         }
