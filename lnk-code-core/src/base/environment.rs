@@ -1,10 +1,17 @@
 //! The environment variables as a value, so that nothing else reads the process's own.
+//!
+//! Only a declared variable can be read: one of [`GENERAL`], or one that the table of languages names. So it is known
+//! which variables can change an answer, and processes that agree on those can share their servers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+/// The variables that belong to no one toolchain.
+pub(crate) const GENERAL: [&str; 6] =
+    ["HOME", "NPM_CONFIG_PREFIX", "PATH", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"];
 
 #[derive(Clone, Default)]
 pub(crate) struct Environment(Arc<BTreeMap<OsString, OsString>>);
@@ -21,11 +28,19 @@ impl Environment {
         Environment::new(std::env::vars_os().chain(home))
     }
 
-    /// An empty value counts as unset.
+    /// One of the [`GENERAL`] variables. An empty value counts as unset.
     pub(crate) fn get(&self, name: &str) -> Option<&OsStr> {
-        self.0.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| !value.is_empty())
+        self.get_declared(name, &BTreeSet::new())
     }
 
+    /// Like [`get`](Self::get), but it may be one of `declared` too.
+    pub(crate) fn get_declared(&self, name: &str, declared: &BTreeSet<String>) -> Option<&OsStr> {
+        let is_declared = GENERAL.contains(&name) || declared.contains(name);
+        debug_assert!(is_declared, "name {name} in its toolchain in languages.toml, or in environment::GENERAL");
+        self.0.get(OsStr::new(name)).map(OsString::as_os_str).filter(|value| is_declared && !value.is_empty())
+    }
+
+    /// Only for a tool outside the built-in sandbox, which inherits them all.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
         self.0.iter()
     }

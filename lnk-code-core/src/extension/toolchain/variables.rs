@@ -1,21 +1,27 @@
 //! The user's variables as one toolchain sees them, and the `$NAME` templates of the table of languages.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::base::environment::Environment;
+use crate::base::environment::{Environment, GENERAL};
+use crate::base::programs;
 use crate::extension::table::Toolchain;
 
 const DEFAULTS: [(&str, &str); 3] =
     [("XDG_CACHE_HOME", "$HOME/.cache"), ("XDG_CONFIG_HOME", "$HOME/.config"), ("XDG_DATA_HOME", "$HOME/.local/share")];
+
+/// The names in templates whose values are ours, and not the user's.
+const OURS: [&str; 3] = ["CACHE", "TMPDIR", "OWN"];
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Variables {
     /// These win over the environment.
     given: BTreeMap<String, OsString>,
     environment: Environment,
+    /// Those of the environment that this toolchain may read, besides the general ones.
+    declared: BTreeSet<String>,
     /// These yield to it.
     saved: BTreeMap<String, String>,
     defaults: BTreeMap<String, String>,
@@ -31,6 +37,7 @@ impl Variables {
         let mut variables = Variables {
             given,
             environment: environment.clone(),
+            declared: toolchain.declared_variables(),
             saved: BTreeMap::new(),
             defaults: toolchain.defaults.clone(),
         };
@@ -50,7 +57,7 @@ impl Variables {
             .given
             .get(name)
             .cloned()
-            .or_else(|| self.environment.get(name).map(OsString::from))
+            .or_else(|| self.environment.get_declared(name, &self.declared).map(OsString::from))
             .filter(|value| !value.is_empty());
         set.or_else(|| self.saved.get(name).map(OsString::from)).or_else(|| self.default_of(name))
     }
@@ -90,6 +97,53 @@ impl Variables {
     }
 }
 
+impl Toolchain {
+    /// The user's variables that this entry names.
+    fn declared_variables(&self) -> BTreeSet<String> {
+        // With no `..`, so that whoever adds a key must say whether it holds templates.
+        let Toolchain {
+            folders,
+            read,
+            links,
+            pass,
+            defaults,
+            variables_file,
+            set,
+            project_folders: _,
+            programs: _,
+            installed: _,
+            above: _,
+        } = self;
+        let tables = links.values().chain(defaults.values()).chain(set.values());
+        let templates = folders.iter().chain(read).chain(variables_file).chain(tables);
+        let mut names: BTreeSet<String> = pass.iter().chain(defaults.keys()).cloned().collect();
+        for (_, name, _) in templates.filter_map(|template| split(template)) {
+            if !OURS.contains(&name) {
+                names.insert(name.to_owned());
+            }
+        }
+        names
+    }
+}
+
+impl Environment {
+    /// All that these toolchains can read of it, without the differences that mean nothing to them.
+    pub(crate) fn read_by<'a>(&self, toolchains: impl Iterator<Item = &'a Toolchain>) -> BTreeMap<String, OsString> {
+        let mut names: BTreeSet<String> = toolchains.flat_map(Toolchain::declared_variables).collect();
+        names.extend(GENERAL.map(str::to_owned));
+        let mut read = BTreeMap::new();
+        for name in &names {
+            read.extend(self.get_declared(name, &names).map(|value| (name.clone(), value.to_owned())));
+        }
+        if let Ok(path) = env::join_paths(programs::folders(self.get("PATH"))) {
+            read.insert("PATH".to_owned(), path);
+        }
+        let general = Variables { environment: self.clone(), ..Variables::default() };
+        read.retain(|name, value| general.default_of(name).as_ref() != Some(value));
+        read
+    }
+}
+
 /// The text before `$NAME`, the name, and the text after it.
 fn split(template: &str) -> Option<(&str, &str, &str)> {
     let (before, rest) = template.split_once('$')?;
@@ -120,10 +174,30 @@ mod tests {
         variables.insert("LIST", "/a:relative:/b");
         variables.insert("VERSIONS", folder.path());
         variables.defaults.insert("DERIVED".into(), "$LIST/pkg".into());
+        variables.declared = ["DERIVED", "NEVER_SET_ANYWHERE"].map(str::to_owned).into();
 
         assert_eq!(variables.paths("$LIST/bin"), ["/a/bin", "/b/bin"].map(PathBuf::from));
         assert_eq!(variables.expand("-x=$DERIVED/mod").unwrap(), "-x=/a/pkg/mod");
         assert_eq!(variables.paths("$VERSIONS/v*/bin"), ["v20.3/bin", "v9.1/bin"].map(|v| folder.path().join(v)));
         assert_eq!(variables.expand("$NEVER_SET_ANYWHERE/bin"), None);
+    }
+
+    #[test]
+    fn only_declared_variables_and_real_differences_count() {
+        let toolchain = Toolchain { read: vec!["$KIT/lib".into(), "$TMPDIR".into()], ..Toolchain::default() };
+        let path = "/h/.codex/tmp/codex-arg0x1:/h/.claude/rm-guard/5a:/bin:.:/opt/bin:/bin";
+        let set = [("HOME", "/h"), ("PATH", path), ("KIT", "/kit"), ("TMPDIR", "/t"), ("TERM", "vt100")];
+        let set = set.into_iter().chain([("XDG_CACHE_HOME", "/h/.cache"), ("XDG_DATA_HOME", "/data")]);
+        let read =
+            Environment::new(set.map(|(name, value)| (name.into(), value.into()))).read_by([&toolchain].into_iter());
+        let read: Vec<_> = read.iter().map(|(name, value)| format!("{name}={}", value.display())).collect();
+        assert_eq!(read, ["HOME=/h", "KIT=/kit", "PATH=/bin:/opt/bin", "XDG_DATA_HOME=/data"]);
+    }
+
+    #[test]
+    #[cfg(debug_assertions)]
+    #[should_panic(expected = "name UNDECLARED in its toolchain")]
+    fn reading_a_variable_that_was_not_declared_is_a_bug() {
+        Variables::default().get("UNDECLARED");
     }
 }
