@@ -1,6 +1,7 @@
 //! The user's configuration file, and a project's list of paths to leave out.
 
 mod language;
+mod service;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -11,6 +12,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use toml::Spanned;
 
+pub use self::service::ServiceConfig;
 use crate::api::Options;
 use crate::api::ServerSpec;
 use crate::base::environment::Environment;
@@ -47,6 +49,7 @@ pub struct Config {
     deadline: Option<Duration>,
     exclude: Vec<String>,
     languages: Vec<ServerSpec>,
+    service: service::Settings,
 }
 
 #[derive(Deserialize, Default)]
@@ -57,9 +60,13 @@ struct UserFile {
     read: Vec<Spanned<String>>,
     exclude: Vec<Spanned<String>>,
     languages: BTreeMap<Spanned<String>, language::Entry>,
+    service: Option<bool>,
+    service_idle: Option<Spanned<String>>,
+    service_memory_mib: Option<u32>,
 }
 
-const USER_KEYS: [&str; 5] = ["deadline", "sandbox", "read", "exclude", "languages"];
+const USER_KEYS: [&str; 8] =
+    ["deadline", "sandbox", "read", "exclude", "languages", "service", "service_idle", "service_memory_mib"];
 
 impl Config {
     /// The set-up for a workspace root, with `$XDG_CONFIG_HOME/lnk-code/config.toml` if there is one.
@@ -86,6 +93,7 @@ impl Config {
         })?;
 
         config.file = Some(file.to_owned());
+        config.service = service::Settings::read(&document, &user)?;
         let deadline = |text: &str| Options::parse_deadline(text).map_err(|error| error.to_string());
         config.deadline = user.deadline.map(|text| document.read(&text, deadline)).transpose()?;
         if let Some(name) = &user.sandbox {
@@ -107,6 +115,7 @@ impl Config {
             deadline: None,
             exclude: Vec::new(),
             languages: ServerSpec::built_in(),
+            service: service::Settings::default(),
         })
     }
 

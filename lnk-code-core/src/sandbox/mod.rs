@@ -157,6 +157,16 @@ impl Sandbox {
         })
     }
 
+    /// The name that [parses](FromStr) to this kind of built-in sandbox. `None` for a host's, and for no sandbox.
+    pub fn built_in_name(&self) -> Option<&'static str> {
+        let SandboxKind::BuiltIn(choice) = &self.kind else { return None };
+        Some(match choice.wanted {
+            Wanted::Best => "auto",
+            Wanted::Bubblewrap => "bubblewrap",
+            Wanted::Landlock => "landlock",
+        })
+    }
+
     /// Refuses a workspace root that would show servers everything: the home folder, or one above it.
     pub fn check_folder(folder: impl AsRef<Path>) -> Result<()> {
         check_root(folder.as_ref(), &Environment::current())
