@@ -118,6 +118,8 @@ impl Policy {
             // A program in the project is readable already, and has no say in what else is.
             let Some(real) = self.trace(program).filter(|real| !self.is_in_project(real)) else { continue };
             self.read.insert(real.clone());
+            // So that a running tool gives way to its upgrade.
+            self.asked.insert(program.clone());
             let mut parts = self.installed_with(&real, installations);
             // An environment's interpreter is a link, and its packages lie beside the link.
             if prefix(program).is_some_and(|prefix| installations.rules.is_environment(prefix)) {
