@@ -24,14 +24,13 @@ pub(crate) fn while_saving_origin<T>(cx: &Context<'_>, work: impl FnOnce() -> T)
 pub(crate) fn is_changed(cx: &Context<'_>, file: &Path) -> bool {
     let Some(baseline) = &cx.options.baseline else { return false };
     let origin = baseline.origin(cx.files.revision());
-    if cx.files.info(file).is_none_or(|info| info.changed <= origin.revision) {
+    if cx.files.info(file).is_none_or(|info| !info.is_written_since(origin)) {
         return false;
     }
     let original = origin.original(file);
     original.is_none() || original != cx.files.read_unchanged(file)
 }
 
-/// `files` has the most recently changed first.
 pub(crate) fn edits(cx: &Context<'_>, files: &[PathBuf]) -> Edits {
     match &cx.options.baseline {
         Some(baseline) => Edits::among(files, cx.files, baseline.origin(cx.files.revision())),
@@ -43,7 +42,7 @@ pub(crate) fn edits(cx: &Context<'_>, files: &[PathBuf]) -> Edits {
 fn copy_sources(files: &Snapshot, origin: &Origin) -> Option<Spool> {
     let is_source = files.rules().is_source;
     let sources =
-        files.files(files.root(), |path, info| !info.is_ignored && info.changed <= origin.revision && is_source(path));
+        files.files(files.root(), |path, info| !info.is_ignored && !info.is_written_since(origin) && is_source(path));
     let mut spool = Spool::new().ok()?;
     for file in sources.into_iter().take(limits::BASELINE_FILES) {
         let Some(bytes) = files.read_unchanged(&file) else { continue };

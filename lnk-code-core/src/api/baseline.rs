@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::SystemTime;
 
 use super::results::Severity;
 use crate::base::spool::Spool;
@@ -17,6 +18,7 @@ pub struct Baseline(Arc<Shared>);
 
 #[derive(Debug, Default)]
 struct Shared {
+    since: Option<SystemTime>,
     origin: OnceLock<Arc<Origin>>,
     files: Mutex<BTreeMap<PathBuf, History>>,
 }
@@ -25,6 +27,8 @@ struct Shared {
 #[derive(Debug)]
 pub(crate) struct Origin {
     pub(crate) revision: u64,
+    /// When it began, if that was before its first use.
+    pub(crate) since: Option<SystemTime>,
     /// The source files' contents, as far as they could be kept.
     pub(crate) sources: OnceLock<Option<Spool>>,
 }
@@ -67,9 +71,18 @@ impl Baseline {
         Baseline::default()
     }
 
+    /// Takes the place of a baseline that began at this time and was lost, as with the process that held it.
+    ///
+    /// Its first answer has no marks either. But a file that was written since then counts as changed, so it is checked
+    /// where an untouched one would be left out.
+    pub fn since(began: SystemTime) -> Baseline {
+        Baseline(Arc::new(Shared { since: Some(began.max(SystemTime::UNIX_EPOCH)), ..Shared::default() }))
+    }
+
     /// Begins at this revision, unless it has begun.
     pub(crate) fn origin(&self, revision: u64) -> &Arc<Origin> {
-        self.0.origin.get_or_init(|| Arc::new(Origin { revision, sources: OnceLock::new() }))
+        let since = self.0.since;
+        self.0.origin.get_or_init(|| Arc::new(Origin { revision, since, sources: OnceLock::new() }))
     }
 
     /// The files under `scope` that had problems, so that the caller can see which of them are gone.

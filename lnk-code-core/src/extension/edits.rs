@@ -20,8 +20,8 @@ pub(crate) struct Edits {
 
 impl Edits {
     pub(crate) fn among(candidates: &[PathBuf], files: &Snapshot, origin: &Arc<Origin>) -> Edits {
-        let was_written = |file: &&PathBuf| files.info(file).is_some_and(|info| info.changed > origin.revision);
-        let files: Vec<PathBuf> = candidates.iter().take_while(was_written).cloned().collect();
+        let was_written = |file: &&PathBuf| files.info(file).is_some_and(|info| info.is_written_since(origin));
+        let files: Vec<PathBuf> = candidates.iter().filter(was_written).cloned().collect();
         Edits { origin: (!files.is_empty()).then(|| origin.clone()), files }
     }
 

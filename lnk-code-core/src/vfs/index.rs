@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use super::changes::{Change, ChangeKind};
 use super::rules::{Role, WalkRules};
 use super::stamp::Stamp;
+use crate::api::baseline::Origin;
 
 #[derive(Default)]
 pub(super) struct Index {
@@ -55,6 +56,13 @@ pub(crate) struct FileInfo {
     /// Nanoseconds since 1970.
     pub(crate) mtime: i64,
     pub(crate) ctime: i64,
+}
+
+impl FileInfo {
+    pub(crate) fn is_written_since(&self, origin: &Origin) -> bool {
+        let stamp = Stamp { ctime: self.ctime, ..Stamp::default() };
+        self.changed > origin.revision || origin.since.is_some_and(|since| stamp.may_be_after(since))
+    }
 }
 
 impl Index {
