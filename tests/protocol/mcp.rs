@@ -218,7 +218,7 @@ fn a_client_that_stops_listening_ends_its_calls() {
 fn the_mcp_command_keeps_its_data_out_of_structured_content() {
     let scene = Scene::new(&[]);
     let mut command = Command::new(BINARY);
-    command.arg("mcp").env_clear().env("HOME", scene.outside.join("home")).current_dir(&scene.files);
+    command.args(["mcp", "--no-service"]).env_clear().env("HOME", scene.outside.join("home")).current_dir(&scene.files);
     let result = Tool::start(command).request("tools/call", json!({"name": "diagnostics"}))["result"].take();
     assert_eq!(
         (result.get("structuredContent"), &result["_meta"]["lnk-code/answer"]["complete"]),

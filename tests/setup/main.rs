@@ -11,4 +11,5 @@ mod guards;
 mod python;
 mod rust;
 mod servers;
+mod service;
 mod support;

@@ -38,7 +38,9 @@ impl User {
         let top = folder.path().canonicalize().unwrap();
         let (home, project) = (top.join("home"), top.join("home/project"));
         fs::create_dir_all(&project).unwrap();
-        let variables = [("HOME".into(), home.clone().into()), ("PATH".into(), "/usr/bin:/bin".into())].into();
+        // `CI` keeps a background service from outliving the test.
+        let variables = [("HOME", home.as_os_str()), ("PATH", "/usr/bin:/bin".as_ref()), ("CI", "1".as_ref())];
+        let variables = variables.map(|(name, value)| (name.into(), value.into())).into();
         let user =
             User { top, home, project, variables, prefix: Vec::new(), _folder: folder, _watchdog: Watchdog::start() };
         user.write_all(fixture);

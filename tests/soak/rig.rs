@@ -37,7 +37,9 @@ impl Rig {
 
     /// `mcp`, which starts its servers in the built-in sandbox itself.
     pub(crate) fn mcp(&self) -> Command {
-        self.command(&[], "mcp")
+        let mut command = self.command(&[], "mcp");
+        command.arg("--no-service");
+        command
     }
 
     fn command(&self, wrapper: &[&str], subcommand: &str) -> Command {

@@ -66,9 +66,10 @@ fn random_edits_get_no_wrong_answer() {
     let folder = tempfile::Builder::new().prefix("java").tempdir().unwrap();
     let mut project = lnk_testkit::Project::generate(folder.path(), Server::Jdtls.language(), 6).unwrap();
     let mut mcp = std::process::Command::new(env!("CARGO_BIN_EXE_lnk-link-code"));
-    let client =
-        McpClient::spawn(mcp.args(["mcp", "--config", "/dev/null", "--timeout", "270s"]).current_dir(project.root()))
-            .unwrap();
+    let client = McpClient::spawn(
+        mcp.args(["mcp", "--no-service", "--config", "/dev/null", "--timeout", "270s"]).current_dir(project.root()),
+    )
+    .unwrap();
     let tally = EditLoop::new(1, 100).run(&mut project, |question| client.errors(question.file)).unwrap();
     assert!(tally.right.len() == 100 && tally.unconfirmed == 0, "{tally}");
 }

@@ -43,7 +43,8 @@ impl Subject for LinkCode {
         let configuration = format!("deadline = \"270s\"\n\n[languages.{language}]\ncommand = {server}\n{dialect}");
         workspace.write("config/lnk-code/config.toml", configuration)?;
         let mut command = workspace.command(environment, environment.link_code()?)?;
-        command.arg("mcp").arg("--files").arg(&workspace.root);
+        // With no background service, its servers are in its own process tree, where the bench measures and ends them.
+        command.arg("mcp").arg("--files").arg(&workspace.root).env("CI", "1");
         Ok(command)
     }
 

@@ -41,6 +41,12 @@ macro_rules! with_shared_flags {
             /// your configuration (default: ~/.config/lnk-code/config.toml)
             #[argh(option, arg_name = "file")]
             config: Option<std::path::PathBuf>,
+            /// run the servers in this process, and start no background service
+            #[argh(switch)]
+            no_service: bool,
+            /// mark the problems that are new since the earlier commands that gave this name
+            #[argh(option, arg_name = "name")]
+            session: Option<String>,
         }
 
         impl $name {
@@ -51,6 +57,8 @@ macro_rules! with_shared_flags {
                     sandbox: self.sandbox.clone(),
                     timeout: self.timeout,
                     exclude: self.exclude.clone(),
+                    no_service: self.no_service,
+                    session: self.session.clone(),
                 }
             }
 

@@ -5,9 +5,11 @@ mod flags;
 mod location;
 mod sandbox;
 mod serve;
+mod service;
 mod subcommands;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use argh::FromArgs;
 
@@ -30,6 +32,18 @@ pub(crate) enum Command {
     Mcp(Settings),
     Serve(Serve),
     Doctor(Settings),
+    ServiceStatus {
+        project: Option<PathBuf>,
+        as_json: bool,
+    },
+    ServiceStart(Settings),
+    ServiceStop {
+        project: Option<PathBuf>,
+    },
+    ServiceRun {
+        name: String,
+        settings: Settings,
+    },
     SandboxRun(SandboxRun),
     CacheShow,
     CacheClear,

@@ -9,6 +9,7 @@ use super::flags::with_shared_flags;
 use super::location::{parse_line, parse_target, resolve_path};
 use super::sandbox::SandboxCommand;
 use super::serve::Serve;
+use super::service::Service;
 use crate::base::Failure;
 use crate::protocol::Request;
 
@@ -28,6 +29,7 @@ pub(super) enum Subcommand {
     Mcp(Mcp),
     Serve(Serve),
     Doctor(Doctor),
+    Service(Service),
     Sandbox(SandboxCommand),
     Cache(Cache),
 }
@@ -81,6 +83,7 @@ impl Subcommand {
                 Command::Serve(args)
             }
             Subcommand::Doctor(args) => Command::Doctor(args.settings()),
+            Subcommand::Service(args) => args.into_command(),
             Subcommand::Sandbox(args) => Command::SandboxRun(args.run),
             Subcommand::Cache(Cache { clear: None }) => Command::CacheShow,
             Subcommand::Cache(Cache { clear: Some(_) }) => Command::CacheClear,

@@ -20,6 +20,21 @@ pub(crate) const GAP_FILES: usize = 100;
 pub(crate) const NOTE_BYTES: usize = 2 * KIB;
 pub(crate) const LABEL_CHARS: usize = 200;
 
+/// How many background services one user may have.
+pub(crate) const SERVICES: usize = 16;
+pub(crate) const SERVICE_CONNECTIONS: usize = 256;
+pub(crate) const SERVICE_SESSIONS: usize = 64;
+pub(crate) const SERVICE_ORDER_BYTES: usize = KIB * KIB;
+pub(crate) const SERVICE_REPLY_BYTES: usize = 256 * KIB * KIB;
+pub(crate) const SERVICE_LOG_BYTES: u64 = 1 << 20;
+/// How long a service or its client waits for what the other should do at once.
+pub(crate) const SERVICE_PATIENCE: Duration = Duration::from_secs(10);
+/// The same, where the wait holds up something that is short of time.
+pub(crate) const SERVICE_LEAST_PATIENCE: Duration = Duration::from_secs(1);
+pub(crate) const SERVICE_STOP_TIMEOUT: Duration = Duration::from_secs(30);
+/// A named session outlasts its servers by this factor, so that its baseline survives a long pause.
+pub(crate) const SESSION_IDLE_FACTOR: u32 = 12;
+
 /// The default timeout of a terminal command, which cannot ask again later and so waits out a cold build.
 pub(crate) const COMMAND_TIMEOUT: Duration = Duration::from_secs(10 * 60);
 /// The default timeout of a call under `mcp`. Some clients give up after a minute.

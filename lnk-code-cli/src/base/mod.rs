@@ -7,6 +7,7 @@ pub(crate) mod logging;
 pub(crate) mod output;
 
 use std::process::ExitCode;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use self::failure::{DetailKind, Failure};
 
@@ -31,4 +32,9 @@ impl From<Exit> for ExitCode {
 /// "1 error", "2 errors".
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Locks a mutex even if it is poisoned, for values that no holder leaves half changed.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

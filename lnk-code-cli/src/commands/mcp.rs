@@ -2,19 +2,31 @@
 
 use std::path::Path;
 use std::process::ExitCode;
+use std::thread;
 
-use lnk_code_core::Config;
+use lnk_code_core::{Cancel, Config, Options};
 
 use crate::base::{Failure, limits};
 use crate::mcp::{self, JsonIn, Languages};
-use crate::service::{CallOptions, LocalService, Settings};
+use crate::service::{Client, Session, Settings};
 
 pub(super) fn run(settings: Settings) -> Result<ExitCode, Failure> {
-    let config = settings.load_config()?;
-    let service = LocalService::from_config(config.clone(), limits::MCP_TIMEOUT)?.with_baseline();
+    let has_named_session = settings.session.is_some();
+    let mut client = Client::new(settings, limits::MCP_TIMEOUT)?;
+    if !has_named_session {
+        client = client.in_session(Session::private());
+    }
+    let config = client.config();
     // A bad `--exclude` or `.lnk-code.toml` is reported at the start, and not only by each call.
-    let _ = service.options(&CallOptions::default())?;
-    mcp::serve(&service, &find_servers(&config, service.workspace().folder()), JsonIn::Meta)?;
+    let _ = config.apply(Options::default())?;
+    let ended = Cancel::new();
+    thread::scope(|threads| {
+        // An agent connects long before it asks. Without this thread, its first call starts the servers.
+        let _ = thread::Builder::new().spawn_scoped(threads, || client.warm(&ended));
+        let served = mcp::serve(&client, &find_servers(config, config.folder()), JsonIn::Meta);
+        ended.cancel();
+        served
+    })?;
     Ok(ExitCode::SUCCESS)
 }
 

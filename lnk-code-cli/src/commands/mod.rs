@@ -6,6 +6,7 @@ mod mcp;
 mod query;
 mod sandbox;
 mod serve;
+mod service;
 
 use std::process::ExitCode;
 
@@ -18,6 +19,10 @@ pub(crate) fn run(command: Command) -> Result<ExitCode, Failure> {
         Command::Mcp(settings) => mcp::run(settings),
         Command::Serve(args) => serve::run(args),
         Command::Doctor(settings) => doctor::run(settings),
+        Command::ServiceStatus { project, as_json } => service::status(project.as_deref(), as_json),
+        Command::ServiceStart(settings) => service::start(settings),
+        Command::ServiceStop { project } => service::stop(project.as_deref()),
+        Command::ServiceRun { name, settings } => service::run(&name, settings),
         Command::SandboxRun(args) => sandbox::run(args),
         Command::CacheShow => cache::show(),
         Command::CacheClear => cache::clear(),

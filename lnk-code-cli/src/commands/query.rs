@@ -5,12 +5,13 @@ use std::process::ExitCode;
 use crate::base::{Exit, Failure, limits};
 use crate::protocol::{Findings, Request, Response};
 use crate::render::{self, Format, Spinner};
-use crate::service::{CallOptions, LocalService, Service, Settings};
+use crate::service::{CallOptions, Client, Service, Settings};
 
 pub(super) fn run(request: &Request, settings: Settings, format: Format) -> Result<ExitCode, Failure> {
-    let service = LocalService::from_config(settings.load_config()?, limits::COMMAND_TIMEOUT)?;
+    let service = Client::new(settings, limits::COMMAND_TIMEOUT)?.announcing_a_start();
     let spinner = Spinner::new();
-    let options = CallOptions { cancel: None, on_progress: Some(spinner.on_progress()), max_items: Some(usize::MAX) };
+    let options =
+        CallOptions { on_progress: Some(spinner.on_progress()), max_items: Some(usize::MAX), ..Default::default() };
     let response = service.call(request, &options)?;
     drop(spinner);
     render::print(&response, format)?;

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use lnk_code_core::{Sandbox, ServerPool, ServerSpec};
+use lnk_code_core::{Baseline, Sandbox, ServerPool, ServerSpec};
 
 use crate::args::Serve;
 use crate::base::Failure;
@@ -34,7 +34,7 @@ pub(super) fn run(args: Serve) -> Result<ExitCode, Failure> {
         pool = pool.variable(name, value);
     }
     let workspace = pool.programs_path(args.programs_path).build()?.workspace(args.files)?;
-    let service = LocalService::new(workspace, args.timeout).with_baseline();
+    let service = LocalService::new(workspace, args.timeout).with_baseline(&Baseline::new());
     mcp::serve(&service, &languages, JsonIn::StructuredContent)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::io::Write;
 use std::os::fd::AsFd;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use lnk_code_core::Cancel;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use serde_json::{Value, json};
 
-use crate::base::{escape, limits};
+use crate::base::{escape, limits, lock};
 use crate::service::OnProgress;
 
 #[derive(Default)]
@@ -122,8 +122,4 @@ impl Drop for Responder<'_> {
             _ => self.calls.send(&Value::Array(responses)),
         }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

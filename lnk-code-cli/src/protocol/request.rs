@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::severity;
 
 /// A variant has its tool's name, and its fields have the names of the tool's parameters: see `tools.rs`.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Request {
     Diagnostics {
@@ -69,7 +69,7 @@ impl Request {
 
 /// The symbol that a request is about: a name, perhaps with a file and a line, or else a full position.
 /// The service refuses any other combination.
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Target {
     pub(crate) symbol: Option<String>,
     pub(crate) file_path: Option<String>,

@@ -218,7 +218,7 @@ impl fmt::Display for Position {
 }
 
 /// What a call is waiting for. Any number of these may come before its response.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Progress {
     pub(crate) message: String,
     pub(crate) elapsed: Duration,

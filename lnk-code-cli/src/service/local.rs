@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use lnk_code_core::{Baseline, Config, Options, Position, Scope, Workspace};
+use lnk_code_core::{Baseline, Cancel, Config, Options, Position, Scope, Workspace};
 
 use super::{CallOptions, Service, from_core};
 use crate::base::Failure;
@@ -23,13 +23,31 @@ impl LocalService {
 
     /// `default_timeout` holds unless the configuration sets one.
     pub(crate) fn from_config(config: Config, default_timeout: Duration) -> Result<LocalService, Failure> {
-        let service = LocalService::new(config.workspace()?, default_timeout);
-        Ok(LocalService { config: Some(config), ..service })
+        Ok(LocalService::new(config.workspace()?, default_timeout).with_config(config))
     }
 
-    /// Marks the diagnostics that are new since this client's earlier calls, and counts those that were fixed.
-    pub(crate) fn with_baseline(self) -> LocalService {
-        LocalService { options: self.options.baseline(&Baseline::new()), ..self }
+    /// Takes the timeout and the paths to leave out from this configuration.
+    pub(super) fn with_config(self, config: Config) -> LocalService {
+        LocalService { config: Some(config), ..self }
+    }
+
+    /// Marks the diagnostics that are new since this baseline's earlier calls, and counts those that were fixed.
+    pub(crate) fn with_baseline(self, baseline: &Baseline) -> LocalService {
+        LocalService { options: self.options.baseline(baseline), ..self }
+    }
+
+    /// Returns when the servers have started. It is a call that reports a server that fails.
+    pub(super) fn warm(&self, cancel: &Cancel) {
+        if let Ok(options) = self.options(&CallOptions { cancel: Some(cancel.clone()), ..CallOptions::default() }) {
+            let _ = self.workspace.warm(&options);
+        }
+    }
+
+    /// Checks the whole project, so that the baseline knows the problems that it has now.
+    pub(super) fn take_baseline(&self, cancel: &Cancel) {
+        if let Ok(options) = self.options(&CallOptions { cancel: Some(cancel.clone()), ..CallOptions::default() }) {
+            let _ = self.workspace.diagnostics(&Scope::all(), &options);
+        }
     }
 
     pub(crate) fn workspace(&self) -> &Workspace {
@@ -42,6 +60,9 @@ impl LocalService {
         // This reads `.lnk-code.toml` again, so that a path that an agent has just excluded counts at its next call.
         if let Some(config) = &self.config {
             options = config.apply(options)?;
+        }
+        if let Some(timeout) = call.timeout {
+            options = options.deadline(timeout);
         }
         if let Some(cancel) = &call.cancel {
             options = options.cancel(cancel);

@@ -59,6 +59,17 @@ impl Config {
         self.deadline
     }
 
+    /// The paths that the user's file and [`exclude`](Self::exclude) leave out.
+    pub fn excluded(&self) -> &[String] {
+        &self.exclude
+    }
+
+    /// Leaves out these paths in place of those, as a service does for each of its clients.
+    #[must_use]
+    pub fn exclude_only(self, patterns: Vec<String>) -> Config {
+        Config { exclude: patterns, ..self }
+    }
+
     /// `None` if the user's file turns the service off, or if the servers are not in the built-in sandbox: a client can
     /// write build scripts, and a service must not run those with all its own rights.
     pub fn service(&self) -> Option<ServiceConfig> {

@@ -18,7 +18,7 @@ fn every_front_end_gives_the_same_data(server: Server) {
     project.write("../config/lnk-code/config.toml", "languages.python.command = ['ty', 'server']\n");
     let command = |words: &str| {
         let mut command = Command::new(BINARY);
-        command.args(words.split(' ')).current_dir(&project.root);
+        command.args(words.split(' ')).current_dir(&project.root).env("CI", "1");
         command.env("XDG_CONFIG_HOME", project.root.with_file_name("config"));
         command
     };
