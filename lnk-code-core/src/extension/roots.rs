@@ -5,6 +5,13 @@ use std::path::{Path, PathBuf};
 use super::Language;
 use crate::vfs::Snapshot;
 
+/// A project in a folder of one of these names shows or tests the top project, and is no part of it.
+#[rustfmt::skip]
+const SIDE_FOLDERS: &[&str] = &[
+    "bench", "benches", "benchmark", "benchmarks", "demo", "demos", "doc", "docs", "example", "examples", "fixtures",
+    "fuzz", "playground", "sample", "samples", "template", "templates", "test", "testdata", "tests",
+];
+
 /// The nearest folder that has one of a language's root files.
 pub(crate) struct Nearest<'a> {
     pub(crate) folder: &'a Path,
@@ -47,6 +54,12 @@ pub(crate) fn ancestors<'a>(files: &Snapshot, folder: &'a Path) -> Vec<&'a Path>
         }
     }
     folders
+}
+
+pub(crate) fn is_in_side_folder(relative: &Path) -> bool {
+    let mut plain_names =
+        relative.iter().map(|name| name.to_string_lossy().trim_matches(['_', '.']).to_ascii_lowercase());
+    plain_names.any(|name| SIDE_FOLDERS.contains(&name.as_str()))
 }
 
 /// A submodule has such a file too, but may be part of the outer build.

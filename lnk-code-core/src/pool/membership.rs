@@ -1,18 +1,10 @@
 //! Tells a workspace's main projects from its examples, and from source that no project takes in.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use crate::base::path::{file_name, name_matches};
 use crate::extension::{Language, roots};
 use crate::vfs::Snapshot;
-
-/// A project in a folder of one of these names shows or tests the top project, and is no part of it.
-#[rustfmt::skip]
-const SIDE_FOLDERS: &[&str] = &[
-    "bench", "benches", "benchmark", "benchmarks", "demo", "demos", "doc", "docs", "example", "examples", "fixtures",
-    "fuzz", "playground", "sample", "samples", "template", "templates", "test", "testdata", "tests",
-];
 
 /// How a source file stands to the workspace's projects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,10 +27,7 @@ pub(super) fn by_manifests(
     let manifests: Vec<&String> = roots.iter().chain(&entry.roots).chain(&entry.manifests).collect();
     let mut projects = roots::ancestors(files, folder).into_iter().filter(|it| has_any(files, it, &manifests));
     let own = projects.next()?;
-    let is_side_folder = |name: &OsStr| {
-        SIDE_FOLDERS.contains(&name.to_string_lossy().trim_matches(['_', '.']).to_ascii_lowercase().as_str())
-    };
-    let is_side = projects.next().is_some() || files.relative(own).iter().any(is_side_folder);
+    let is_side = projects.next().is_some() || roots::is_in_side_folder(files.relative(own));
     Some(if is_side { Membership::Side } else { Membership::Main })
 }
 

@@ -105,6 +105,11 @@ impl Snapshot {
         self.vfs.root.list(folder, limits::TRACKED_ENTRIES).unwrap_or_default()
     }
 
+    /// The same, for a folder anywhere in reach.
+    pub(crate) fn children_in_reach(&self, folder: &Path) -> Vec<PathBuf> {
+        self.reach().list(folder, limits::TRACKED_ENTRIES).unwrap_or_default()
+    }
+
     pub(crate) fn unreadable_folders(&self) -> Vec<PathBuf> {
         lock(&self.vfs.index).unreadable.iter().cloned().collect()
     }

@@ -35,12 +35,17 @@ fn each_file_is_checked_by_its_own_configuration(server: Server) {
         src/app.ts: export function first(‸all) { const unused = 1; return all[0]; }
         src/old.jsx: export const old = <b>{‸absent}</b>;
         src/view.tsx: export const view = <b>{‸missing}</b>;
-        vitest.config.ts: export const ‸retries: number = "outside every tsconfig";
         "#,
     );
     project.replace("tsconfig.json", "\"strict\": true", "\"strict\": false");
     let found = confirmed(project.workspace().diagnostics(&Scope::file("src/app.ts"), &options()));
     assert_eq!(project.listed(&found), "", "hints about unused names are hidden");
+
+    project.replace("tsconfig.json", "\"strict\": false", "\"noUnusedLocals\": true, \"strict\": false");
+    check(
+        &project.errors_in("src/app.ts"),
+        "src/app.ts: export function first(all) { const ‸unused = 1; return all[0]; }",
+    );
 
     project.replace("tsconfig.json", "\"strict\": false", "\"strictt\": true");
     project.check_gap("src/app.ts", &["tsconfig.json has errors", "strictt"]);
@@ -88,4 +93,125 @@ fn an_edit_in_one_package_breaks_another(server: Server) {
     check(&project.errors(), "");
     project.replace("packages/sums/index.ts", "1", "''");
     check(&project.errors(), "packages/till/index.ts: export const ‸total: number = one;");
+}
+
+on_servers!(a_file_is_checked_under_the_configuration_that_includes_or_names_it: typescript_language_server, tsc);
+fn a_file_is_checked_under_the_configuration_that_includes_or_names_it(server: Server) {
+    let project = project!(
+        server,
+        r#"
+        //- package.json
+        {}
+        //- tsconfig.json
+        {"compilerOptions": {"lib": ["es5"], "module": "preserve", "paths": {"@/*": ["./src/*"]}}, "include": ["src"]}
+        //- tsconfig.test.json
+        {"extends": "./tsconfig.json", "include": ["test"]}
+        //- tsconfig.tidy.json
+        {"extends": "./tsconfig.json", "compilerOptions": {"noUnusedParameters": true}}
+        //- src/sum.ts
+        export const sum = (a: number, b: number) => a;
+        //- test/sum.ts
+        import { sum } from "@/sum";
+        sum(1, "2");
+        //- test/fixtures/tsconfig.json
+        {"compilerOptions": {"lib": ["es5"]}, "files": ["broken.ts"]}
+        //- test/fixtures/broken.ts
+        export const one = 1;
+        "#,
+    );
+    check(&project.errors(), r#"test/sum.ts: sum(1, ‸"2");"#);
+    project.replace("src/sum.ts", "b: number", "b: string");
+    check(&project.errors(), "");
+
+    let unused = "src/sum.ts: export const sum = (a: number, ‸b: string) => a;";
+    project.write("package.json", r#"{"scripts": {"check": "tsc --noEmit -p tsconfig.tidy.json"}}"#);
+    check(&project.errors_in("src"), unused);
+
+    project.write(".lnk-code.toml", "languages.typescript.tsconfigs = ['tsconfig.json']");
+    project.replace("test/sum.ts", r#""2""#, "2");
+    check(&project.errors(), "");
+    project.check_gap("test/sum.ts", &["none of the `tsconfigs`"]);
+}
+
+on_servers!(generated_and_linked_files_are_followed: typescript_language_server, tsc);
+fn generated_and_linked_files_are_followed(server: Server) {
+    let project = project!(
+        server,
+        r#"
+        //- .gitignore
+        built
+        //- tsconfig.json
+        {"compilerOptions": {"lib": ["es5"], "module": "preserve"}, "include": ["src", ".next/types/*.ts"]}
+        //- node_modules/orm/index.d.ts
+        export * from "../.client/index";
+        //- node_modules/.client/index.d.ts
+        export declare const title: string;
+        //- shared/count.ts
+        export const count = 1;
+        //- src/app.ts
+        import { count } from "./linked/count";
+        export const total: number = count;
+        "#,
+    );
+    project.shell("ln -s ../shared src/linked");
+    check(&project.errors(), "");
+    project.replace("shared/count.ts", "1", "''");
+    check(&project.errors(), "src/app.ts: export const ‸total: number = count;");
+
+    project.write("src/app.ts", "import { title } from 'orm';\nexport const name: string = title;\n");
+    check(&project.errors(), "");
+    project.replace("node_modules/.client/index.d.ts", "string", "number");
+    check(&project.errors(), "src/app.ts: export const ‸name: string = title;");
+
+    project.write("src/app.ts", "export const page = 1;\n");
+    project.write(".next/types/page.ts", "import { page } from '../../src/app';\nconst route: string = page;\n");
+    project.write("src/built/api.ts", "export const api: string = 1;\n");
+    check(
+        &project.errors(),
+        ".next/types/page.ts: const ‸route: string = page;\nsrc/built/api.ts: export const ‸api: string = 1;",
+    );
+}
+
+on_servers!(a_fault_of_the_set_up_is_one_gap_and_no_false_error: typescript_language_server, tsc);
+fn a_fault_of_the_set_up_is_one_gap_and_no_false_error(server: Server) {
+    let project = project!(
+        server,
+        r#"
+        //- package.json
+        {"devDependencies": {"clock": "1.0.0"}}
+        //- pnpm-lock.yaml
+        //- tsconfig.json
+        {"extends": "./base", "compilerOptions": {"lib": ["es5"], "module": "preserve", "strict": true}}
+        //- base.json
+        {}
+        //- app.ts
+        import { each } from "clock";
+        each(hour => hour);
+        "#,
+    );
+    check(&project.check_gap(".", &["not all installed", "pnpm install"]), "");
+    project.write("node_modules/clock/index.d.ts", "export function each(f: (hour: number) => void): void;");
+    check(&project.errors(), "");
+
+    for (base, phrase) in [
+        (r#"{"extends": "./gone.json"}"#, "gone.json"),
+        (r#"{"compilerOptions": {"types": ["nope"]}}"#, "nope"),
+        (r#"{"compilerOptions": {"strictt": true}}"#, "strictt"),
+    ] {
+        project.write("base.json", base);
+        project.check_gap("app.ts", &["has errors", phrase]);
+    }
+}
+
+on_servers!(a_large_script_is_read: typescript_language_server);
+fn a_large_script_is_read(server: Server) {
+    let project = project!(
+        server,
+        r#"
+        //- tsconfig.json
+        {"compilerOptions": {"lib": ["es5"], "allowJs": true, "noEmit": true}}
+    "#
+    );
+    project.write("large.js", format!("let = ;\n/*{}*/", "x".repeat(4 << 20)));
+    check(&project.errors(), "large.js: let = ‸;");
 }

@@ -160,7 +160,8 @@ impl<'a> ToolSearch<'a> {
 
 fn with_program(spec: &ServerSpec, program: &Path, command: &[String]) -> ServerSpec {
     let program = program.to_str().unwrap_or(spec.program());
-    spec.clone().command([program].into_iter().chain(command.iter().skip(1).map(String::as_str)))
+    let words = [program].into_iter().chain(command.iter().skip(1).map(String::as_str));
+    ServerSpec { command: words.map(str::to_owned).collect(), ..spec.clone() }
 }
 
 fn no_server(spec: &ServerSpec, why: &str) -> Error {

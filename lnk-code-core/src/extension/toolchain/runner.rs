@@ -82,12 +82,12 @@ impl Runner {
     }
 
     pub(crate) fn spawn(&self, invocation: &Invocation, streams: Streams) -> Result<Process> {
-        let folder = invocation.folder.as_ref().unwrap_or(&self.root);
+        let folder = self.folder_of(invocation);
         let (prefix, context) = match &self.confinement {
             Confinement::Outside { prefix, context } => (prefix, context),
             Confinement::BuiltIn { backend, policy, .. } => {
                 let mut policy = Policy::clone(policy);
-                policy.root = folder.clone();
+                policy.root = folder.to_owned();
                 policy.environment.extend(invocation.variables.iter().cloned());
                 return backend.start(&policy, &invocation.words, streams);
             }
@@ -111,6 +111,11 @@ impl Runner {
         }
         command.envs(context.search_path.iter().map(|path| ("PATH", path)));
         Process::start(command, streams, || Ok(()))
+    }
+
+    /// The folder that a command runs in.
+    pub(crate) fn folder_of<'a>(&'a self, invocation: &'a Invocation) -> &'a Path {
+        invocation.folder.as_ref().unwrap_or(&self.root)
     }
 
     /// Whether a host's sandbox decides what the programs may run, read and write. We cannot see its rules.

@@ -1,12 +1,22 @@
 //! TypeScript and JavaScript.
 
+mod check;
+mod compiler;
+mod environment;
+mod findings;
 mod imports;
+mod inputs;
+mod layout;
+mod packages;
 mod projects;
+mod scripts;
+mod served;
 mod toolchain;
 mod tsc;
+mod tsconfig;
 mod tsserver;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::extension::roots::Nearest;
 use crate::extension::toolchain::ToolSearch;
@@ -26,9 +36,15 @@ impl Language for TypeScript {
 
     /// One server loads every tsconfig of a monorepo, or else of a package.
     fn project_root<'a>(&self, files: &Snapshot, nearest: &Nearest<'a>) -> &'a Path {
-        let monorepo = nearest.ancestors.iter().find(|folder| is_monorepo(files, folder));
+        let monorepo = nearest.ancestors.iter().find(|folder| packages::is_in_workspace(files, folder, nearest.folder));
         let package = || nearest.ancestors.iter().find(|folder| files.has_file(&folder.join("package.json")));
         monorepo.or_else(package).copied().unwrap_or(nearest.outermost)
+    }
+
+    fn project_program_folders(&self, search: &ToolSearch<'_>) -> Vec<PathBuf> {
+        let beside_typescript =
+            toolchain::own_typescript(search.files, search.root).map(|it| it.with_file_name(".bin"));
+        search.table_project_folders().into_iter().chain(beside_typescript).collect()
     }
 
     fn prefers_server(&self, search: &ToolSearch<'_>, server: &ServerEntry) -> bool {
@@ -53,10 +69,4 @@ impl Language for TypeScript {
     fn imports(&self) -> Option<&dyn Imports> {
         Some(&imports::BuiltDeclarations)
     }
-}
-
-fn is_monorepo(files: &Snapshot, folder: &Path) -> bool {
-    let manifest = folder.join("package.json");
-    let lists_workspaces = || files.read_json(&manifest).is_some_and(|json| json.get("workspaces").is_some());
-    files.has_file(&folder.join("pnpm-workspace.yaml")) || (files.has_file(&manifest) && lists_workspaces())
 }

@@ -2,54 +2,159 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
+use super::compiler::{Compiler, Program};
+use super::inputs::Inputs;
+use super::layout::{Layout, Place};
+use super::{packages, tsconfig};
+use crate::base::deadline::Outcome;
+use crate::base::gap::Gap;
 use crate::base::path::{extension, file_name};
 use crate::base::sync::lock;
-use crate::extension::{Loaded, Reaction, concerns, is_source};
-use crate::lsp::{Client, Connection};
-use crate::vfs::{Change, ChangeKind};
+use crate::extension::toolchain::Runner;
+use crate::extension::{AdapterStart, Loaded, Reaction, concerns, is_source};
+use crate::lsp::{Client, Connection, Pending, Problem};
+use crate::vfs::{Change, ChangeKind, Snapshot};
+
+/// The requests that each of the two servers has a form of.
+pub(super) trait Server: Sync {
+    fn projects(&self) -> &Projects;
+
+    /// The configuration under which it would check the file just now.
+    fn find_config(&self, server: Connection<'_>, file: &Path) -> Outcome<Option<PathBuf>>;
+
+    fn ask_problems<'a>(&self, server: Connection<'a>, file: &Path, config: Option<&Path>) -> Vec<Pending<'a>>;
+
+    fn read_problems(&self, server: Connection<'_>, replies: Vec<Pending<'_>>) -> Outcome<Vec<Problem>>;
+
+    /// The files of a project that is loaded, and the errors of its configuration.
+    fn inspect(&self, server: Connection<'_>, config: &Path, anchor: &Path) -> Outcome<Inspection>;
+
+    fn config_of(&self, server: Connection<'_>, file: &Path) -> Outcome<Option<PathBuf>> {
+        if let Some(config) = lock(&self.projects().configs).get(file) {
+            return Ok(Some(config.clone()));
+        }
+        // That a file has none is not kept: any edit may import it into one.
+        let config = self.find_config(server, file)?;
+        lock(&self.projects().configs).extend(config.clone().map(|config| (file.to_owned(), config)));
+        Ok(config)
+    }
+
+    fn load_project(&self, server: Connection<'_>, file: &Path) -> Outcome<Loaded> {
+        let Some(config) = self.config_of(server, file)? else { return Ok(Loaded::WhileOpen(file.to_owned())) };
+        let projects = self.projects();
+        let is_new = !lock(&projects.anchors).contains_key(&config);
+        let anchor = projects.anchor(&config, file);
+        if is_new {
+            let _open = server.open(&anchor)?;
+            projects.inputs.add_configuration(server.files, &config);
+            projects.inputs.add_sources(server.files, &self.inspect(server, &config, &anchor)?.files);
+        }
+        Ok(Loaded::WhileOpen(anchor))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Inspection {
+    pub(super) files: Arc<Vec<PathBuf>>,
+    pub(super) problems: Vec<(PathBuf, Problem)>,
+    /// What could not be found out, as a sentence.
+    pub(super) note: Option<String>,
+}
 
 /// Both take in a new configuration or package in the background, and report its errors late or never.
 pub(super) fn reaction(client: &Client, change: &Change) -> Reaction {
-    let name = file_name(&change.path);
-    let is_json = extension(&change.path) == "json";
-    let is_configuration =
-        is_json && ["tsconfig", "jsconfig", "package.json"].iter().any(|start| name.starts_with(start));
+    let is_configuration = tsconfig::has_such_a_name(&change.path) || file_name(&change.path) == packages::MANIFEST;
     let is_package = change.is_package && change.path.iter().any(|name| name == "node_modules");
     if (is_package || is_configuration) && concerns(client, change) {
         Reaction::Restart
-    } else if is_source(client, change) || is_json || matches!(extension(&change.path), "mts" | "cts") {
+    } else if is_source(client, change) || matches!(extension(&change.path), "json" | "mts" | "cts" | "vue") {
         Reaction::Sync
     } else {
         Reaction::Ignore
     }
 }
 
-/// What is known of the projects that a server has loaded.
-#[derive(Default)]
+/// What is known of the projects under one root.
 pub(super) struct Projects {
-    /// Each file's tsconfig, if it has one.
-    pub(super) configs: Mutex<HashMap<PathBuf, Option<PathBuf>>>,
+    pub(super) runner: Arc<Runner>,
+    pub(super) layout: Layout,
+    pub(super) inputs: Inputs,
+    /// The tsconfigs that `.lnk-code.toml` chooses.
+    pub(super) chosen: Vec<PathBuf>,
+    /// The server's own TypeScript as a command.
+    pub(super) compiler: Option<Compiler>,
+    /// The real folder of that package, if a package of the project that has another should be checked by that.
+    served: Option<PathBuf>,
+    /// Each file's tsconfig.
+    configs: Mutex<HashMap<PathBuf, PathBuf>>,
     /// For each tsconfig, the file that is kept open so that its project stays loaded.
     anchors: Mutex<HashMap<PathBuf, PathBuf>>,
+    /// What the command made of a tsconfig, until a file changes.
+    pub(super) compiled: Mutex<HashMap<PathBuf, Arc<Program>>>,
+    /// The files that a tsconfig includes, until a file comes or goes.
+    included: Mutex<HashMap<PathBuf, Arc<Program>>>,
 }
 
 impl Projects {
+    pub(super) fn new(start: &AdapterStart<'_>, compiler: Option<Compiler>, served: Option<PathBuf>) -> Projects {
+        let chosen = start.project.paths("tsconfigs");
+        let chosen = chosen.iter().map(|path| tsconfig::at(path, ""));
+        Projects {
+            runner: start.runner.clone(),
+            layout: Layout::new(start.read_set.clone()),
+            inputs: Inputs::new(start.read_set.clone(), start.files),
+            chosen: chosen.flat_map(|config| tsconfig::with_references(start.files, &config)).collect(),
+            compiler,
+            served,
+            configs: Mutex::default(),
+            anchors: Mutex::default(),
+            compiled: Mutex::default(),
+            included: Mutex::default(),
+        }
+    }
+
     /// The anchor of `config`, which becomes `file` if there is none yet.
     pub(super) fn anchor(&self, config: &Path, file: &Path) -> PathBuf {
         lock(&self.anchors).entry(config.to_owned()).or_insert_with(|| file.to_owned()).clone()
     }
 
-    pub(super) fn load(&self, config: Option<PathBuf>, file: &Path) -> Loaded {
-        Loaded::WhileOpen(config.map_or_else(|| file.to_owned(), |config| self.anchor(&config, file)))
+    /// A file may be in a project only by way of an import, and leave it with that.
+    pub(super) fn forget(&self, file: &Path, config: Option<&Path>) {
+        lock(&self.configs).remove(file);
+        lock(&self.anchors).retain(|known, anchor| anchor != file && Some(&**known) != config);
+    }
+
+    /// The compiler of a place that the server cannot stand in for.
+    pub(super) fn own_compiler(&self, files: &Snapshot, place: &Place) -> Option<Result<Compiler, Gap>> {
+        Compiler::of_place(files, &self.runner, place, self.served.as_deref())
+    }
+
+    /// The files that a configuration includes, and its errors.
+    pub(super) fn read_config(
+        &self,
+        server: Connection<'_>,
+        compiler: &Compiler,
+        config: &Path,
+    ) -> Outcome<Result<Arc<Program>, Gap>> {
+        if let Some(known) = lock(&self.included).get(config) {
+            return Ok(Ok(known.clone()));
+        }
+        self.inputs.add_configuration(server.files, config);
+        let read = compiler.read(&self.runner, server.deadline, config)?.map(Arc::new);
+        lock(&self.included).extend(read.iter().map(|program| (config.to_owned(), program.clone())));
+        Ok(read)
     }
 
     pub(super) fn sync(&self, server: Connection<'_>, changes: &[Change]) {
         server.notify_changes(changes);
-        for deleted in changes.iter().filter(|change| change.kind == ChangeKind::Deleted) {
-            lock(&self.configs).remove(&deleted.path);
-            lock(&self.anchors).retain(|_, anchor| *anchor != deleted.path);
+        lock(&self.compiled).clear();
+        for change in changes.iter().filter(|change| change.kind != ChangeKind::Changed) {
+            self.forget(&change.path, None);
+            if change.kind == ChangeKind::Created {
+                lock(&self.included).clear();
+            }
         }
     }
 }

@@ -1,35 +1,44 @@
 //! Which TypeScript a program would use. Up to version 6 a wrapper drives tsserver; from 7, tsc is the server.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::packages;
 use crate::base::path::file_name;
 use crate::extension::toolchain::ToolSearch;
+use crate::vfs::Snapshot;
 
 pub(super) const WRAPPER: &str = "typescript-language-server";
 
+/// The project's `typescript` package. A workspace may have one only in its members.
+pub(super) fn own_typescript(files: &Snapshot, root: &Path) -> Option<PathBuf> {
+    let from = |folder: &Path| packages::installed(files, folder, "typescript");
+    from(root).or_else(|| packages::members(files, root).iter().find_map(|member| from(member)))
+}
+
+/// The `typescript` package that Node would find from a program's real place.
+pub(super) fn typescript_of(program: &Path) -> Option<PathBuf> {
+    let real = program.canonicalize().ok()?;
+    real.ancestors().find_map(|folder| folder.join("node_modules/typescript").canonicalize().ok())
+}
+
+pub(super) fn has_tsserver(package: &Path) -> bool {
+    package.join("lib/tsserver.js").is_file()
+}
+
 /// Whether the project has a TypeScript of its own that only the wrapper can drive.
 pub(super) fn project_has_tsserver(search: &ToolSearch<'_>) -> bool {
-    has_tsserver(search.root, search.files.root()) == Some(true)
+    own_typescript(search.files, search.root).is_some_and(|package| has_tsserver(&package))
 }
 
 pub(super) fn unfit(search: &ToolSearch<'_>, program: &Path) -> Option<&'static str> {
-    let real = program.canonicalize().unwrap_or_else(|_| program.to_owned());
-    let beside = || has_tsserver(&real, Path::new("/"));
     match file_name(program) {
         WRAPPER => {
             // Behind a shim or a script, what is beside it cannot be seen.
-            let is_opaque = !real.iter().any(|name| name == "node_modules");
-            let finds_tsserver = has_tsserver(search.root, search.files.root()).or_else(beside).unwrap_or(is_opaque);
-            (!finds_tsserver).then_some("finds no TypeScript that it can drive")
+            let is_opaque = !program.canonicalize().is_ok_and(|real| real.iter().any(|name| name == "node_modules"));
+            let package = own_typescript(search.files, search.root).or_else(|| typescript_of(program));
+            (!package.map_or(is_opaque, |it| has_tsserver(&it))).then_some("finds no TypeScript that it can drive")
         }
-        "tsc" => (beside() != Some(false)).then_some("is older than TypeScript 7"),
+        "tsc" => typescript_of(program).is_none_or(|it| has_tsserver(&it)).then_some("is older than TypeScript 7"),
         _ => None,
     }
-}
-
-/// Whether the `typescript` package that Node would find from `place` has tsserver. `None` if there is no package.
-fn has_tsserver(place: &Path, within: &Path) -> Option<bool> {
-    let folders = place.ancestors().take_while(|folder| folder.starts_with(within));
-    let mut packages = folders.map(|folder| folder.join("node_modules/typescript"));
-    Some(packages.find(|package| package.is_dir())?.join("lib/tsserver.js").is_file())
 }

@@ -1,18 +1,24 @@
 //! TypeScript 7 (`tsc --lsp`). `textDocument/diagnostic` blocks until it is answered for the files as they are.
 
-use std::collections::BTreeMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 
-use super::projects::{self, Projects};
-use crate::base::deadline::Outcome;
+use super::compiler::Compiler;
+use super::projects::{self, Inspection, Projects, Server};
+use super::{check, inputs, toolchain, tsconfig};
+use crate::base::deadline::{Interrupt, Outcome};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::path::normalize;
 use crate::base::sync::lock;
-use crate::extension::{Adapter, AdapterKind, Check, Loaded, Navigator, Reaction, WINDOW};
+use crate::extension::toolchain::Invocation;
+use crate::extension::{Adapter, AdapterKind, AdapterStart, Check, Loaded, Navigator, Reaction};
 use crate::lsp::json::string;
 use crate::lsp::proto::document;
-use crate::lsp::{Client, Connection, Encoding, Initialization};
-use crate::vfs::Change;
+use crate::lsp::{Client, Connection, Encoding, Initialization, Pending, Problem, Problems};
+use crate::vfs::{Change, Snapshot};
 
 pub(super) const KIND: AdapterKind = AdapterKind {
     programs: &["tsc", "tsgo"],
@@ -20,16 +26,49 @@ pub(super) const KIND: AdapterKind = AdapterKind {
     arguments: &[],
     encoding: Encoding::PROTOCOL,
     fits: |info| info.offers("/diagnosticProvider"),
-    create: |_| {
-        // Else it runs npm to fetch types.
-        let settings = json!({"typescript": {"disableAutomaticTypeAcquisition": true}});
-        Ok((Box::<Tsc>::default(), Initialization { settings, ..Initialization::default() }))
+    create: |start| {
+        // Else it runs npm to fetch types, and gives as warnings some errors that fail the command.
+        let settings = json!({"disableAutomaticTypeAcquisition": true, "reportStyleChecksAsWarnings": false});
+        let settings = json!({"typescript": settings});
+        Ok((Box::new(Tsc::new(start)), Initialization { settings, ..Initialization::default() }))
     },
 };
 
-#[derive(Default)]
 struct Tsc {
     projects: Projects,
+    /// The server does not say which files a project has, so the command is asked.
+    listings: Mutex<HashMap<PathBuf, Arc<Vec<PathBuf>>>>,
+    /// The modules that changed files import, and that those listings account for.
+    known_modules: Mutex<HashSet<PathBuf>>,
+}
+
+impl Tsc {
+    fn new(start: &AdapterStart<'_>) -> Tsc {
+        let leading = start.spec.command.iter().skip(1).take_while(|word| !word.starts_with("--"));
+        let compiler = Compiler::new(Invocation::new(&start.runner.program).arguments(leading));
+        let served = toolchain::typescript_of(&start.runner.program).filter(|_| start.spec.is_discovered);
+        let projects = Projects::new(start, Some(compiler), served);
+        Tsc { projects, listings: Mutex::default(), known_modules: Mutex::default() }
+    }
+
+    /// Whether a change may bring in a file that the index does not follow, or that git ignores.
+    fn may_add_inputs(&self, files: &Snapshot, change: &Change) -> bool {
+        let Ok(source) = files.read_latest(&change.path) else { return false };
+        let is_followed =
+            |path: &Path| inputs::is_indexed(files, path) && files.info(path).is_none_or(|info| !info.is_ignored);
+        let mut is_new = !is_followed(&change.path);
+        for module in inputs::module_names(source.text()) {
+            let mut key = PathBuf::from(module);
+            if module.starts_with('.') {
+                key = normalize(&tsconfig::folder(&change.path).join(module));
+                if is_followed(tsconfig::folder(&key)) && !key.is_symlink() && !module.ends_with(".json") {
+                    continue;
+                }
+            }
+            is_new |= lock(&self.known_modules).insert(key);
+        }
+        is_new
+    }
 }
 
 impl Adapter for Tsc {
@@ -39,29 +78,16 @@ impl Adapter for Tsc {
 
     fn sync(&self, server: Connection<'_>, changes: &[Change]) -> Outcome<()> {
         self.projects.sync(server, changes);
+        for change in changes {
+            if self.may_add_inputs(server.files, change) {
+                lock(&self.listings).clear();
+            }
+        }
         Ok(())
     }
 
     fn check(&self, server: Connection<'_>, check: &Check<'_>) -> Outcome<()> {
-        let mut anchors = BTreeMap::new();
-        let start = |file: &Path| {
-            if let Some(config) = self.config_of(server, file)?.filter(|config| !anchors.contains_key(config)) {
-                let anchor = server.open(&self.projects.anchor(&config, file))?;
-                anchors.insert(config, anchor);
-            }
-            let open = check.is_named().then(|| server.open(file)).transpose()?;
-            Ok((server.pull_diagnostics(file), open))
-        };
-        check.pipeline(check.files(), WINDOW, start, |file, (pending, _open)| {
-            pending.wait().map(|report| check.pulled(file, &report))
-        })?;
-        // A tsconfig's problems are only pushed, even when there are none, a moment after one of its files is opened.
-        for config in anchors.keys() {
-            let problems =
-                server.wait_until(|state| state.published.get(config).map(|published| published.problems.clone()))?;
-            check.configuration(server.files, config, problems);
-        }
-        Ok(())
+        check::check(self, server, check)
     }
 }
 
@@ -71,18 +97,53 @@ impl Navigator for Tsc {
     }
 
     fn load(&self, server: Connection<'_>, file: &Path) -> Outcome<Loaded> {
-        Ok(self.projects.load(self.config_of(server, file)?, file))
+        self.load_project(server, file)
     }
 }
 
-impl Tsc {
-    fn config_of(&self, server: Connection<'_>, file: &Path) -> Outcome<Option<PathBuf>> {
-        if let Some(known) = lock(&self.projects.configs).get(file) {
-            return Ok(known.clone());
-        }
+impl Server for Tsc {
+    fn projects(&self) -> &Projects {
+        &self.projects
+    }
+
+    fn find_config(&self, server: Connection<'_>, file: &Path) -> Outcome<Option<PathBuf>> {
         let info = server.request("custom/projectInfo", json!({"textDocument": document(file)}))?;
-        let config = Some(string(&info["configFilePath"])).filter(|path| !path.is_empty()).map(PathBuf::from);
-        lock(&self.projects.configs).insert(file.to_owned(), config.clone());
-        Ok(config)
+        Ok(Some(string(&info["configFilePath"])).filter(|path| !path.is_empty()).map(PathBuf::from))
+    }
+
+    fn ask_problems<'a>(&self, server: Connection<'a>, file: &Path, _config: Option<&Path>) -> Vec<Pending<'a>> {
+        vec![server.pull_diagnostics(file)]
+    }
+
+    fn read_problems(&self, _server: Connection<'_>, replies: Vec<Pending<'_>>) -> Outcome<Vec<Problem>> {
+        let no_report = || Interrupt::Refused(Error::new(ErrorKind::Server, "the server sent no report"));
+        let mut problems = Vec::new();
+        for reply in replies {
+            problems.extend(Problems::read_report(&reply.wait()?).ok_or_else(no_report)?.items);
+        }
+        Ok(problems)
+    }
+
+    fn inspect(&self, server: Connection<'_>, config: &Path, _anchor: &Path) -> Outcome<Inspection> {
+        let mut inspection = Inspection::default();
+        let known = lock(&self.listings).get(config).cloned();
+        if let Some(files) = known {
+            inspection.files = files;
+        } else if let Some(compiler) = &self.projects.compiler {
+            match compiler.list(&self.projects.runner, server.deadline, config)? {
+                Ok(program) => {
+                    inspection.files = Arc::new(program.files);
+                    lock(&self.listings).insert(config.to_owned(), inspection.files.clone());
+                }
+                Err(_) => {
+                    let note = "tsc could not be run as a command, so an edit inside an installed package is not seen.";
+                    inspection.note = Some(note.to_owned());
+                }
+            }
+        }
+        // A tsconfig's problems are only pushed, even when there are none, a moment after one of its files is opened.
+        let pushed = server.wait_until(|state| state.published.get(config).map(|it| it.problems.clone()))?;
+        inspection.problems = pushed.items.iter().map(|problem| (config.to_owned(), problem.clone())).collect();
+        Ok(inspection)
     }
 }

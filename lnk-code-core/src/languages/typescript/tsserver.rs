@@ -1,20 +1,24 @@
 //! typescript-language-server, over TypeScript 5. Pushed diagnostics can be stale, so we call tsserver's
 //! `syntacticDiagnosticsSync` and `semanticDiagnosticsSync` for each file, through the server.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
-use super::projects::{self, Projects};
+use super::compiler::Compiler;
+use super::projects::{self, Inspection, Projects, Server};
+use super::{check, toolchain, tsconfig};
 use crate::base::deadline::{Outcome, unless_refused};
 use crate::base::line_index::LineBreaks;
-use crate::base::path::normalize;
+use crate::base::path::{extension, normalize};
 use crate::base::sync::lock;
-use crate::extension::{Adapter, AdapterKind, Check, Loaded, Navigator, Reaction, WINDOW};
+use crate::extension::toolchain::Invocation;
+use crate::extension::{Adapter, AdapterKind, AdapterStart, Check, Loaded, Navigator, Reaction};
 use crate::lsp::json::{items, number, string};
-use crate::lsp::{Client, Connection, Encoding, Initialization, OpenDocument, Pending, Problem, Problems};
-use crate::vfs::Change;
+use crate::lsp::{Client, Connection, Encoding, Initialization, Pending, Problem};
+use crate::vfs::{Change, Input};
 
 const ASK_TSSERVER: &str = "typescript.tsserverRequest";
 
@@ -24,19 +28,32 @@ pub(super) const KIND: AdapterKind = AdapterKind {
     arguments: &[],
     encoding: Encoding { line_breaks: LineBreaks::WithSeparators, counts_bom: false },
     fits: |info| info.offers_command(ASK_TSSERVER),
-    create: |_| {
-        let options = json!({
-            "disableAutomaticTypingAcquisition": true,
-            // tsserver's own watcher is seconds late, and its syntax server gives half answers while a project loads.
-            "tsserver": {"useClientFileWatcher": true, "useSyntaxServer": "never"},
-        });
-        Ok((Box::<Tsserver>::default(), Initialization { options, ..Initialization::default() }))
-    },
+    create,
 };
 
-#[derive(Default)]
+/// Editor plugins, such as Next.js's, add problems from this code up, which the compiler never gives.
+const FIRST_PLUGIN_CODE: u32 = 70_000;
+
 struct Tsserver {
     projects: Projects,
+    /// For each tsconfig, the errors in those that it extends, which tsserver keeps to itself.
+    base_errors: Mutex<HashMap<PathBuf, Vec<(PathBuf, Problem)>>>,
+}
+
+fn create(start: &AdapterStart<'_>) -> Outcome<(Box<dyn Adapter>, Initialization)> {
+    let mut options = json!({
+        "disableAutomaticTypingAcquisition": true,
+        // tsserver's own watcher is seconds late, and its syntax server gives half answers while a project loads.
+        "tsserver": {"useClientFileWatcher": true, "useSyntaxServer": "never"},
+    });
+    let own = toolchain::own_typescript(start.files, start.root).filter(|package| toolchain::has_tsserver(package));
+    if let Some(package) = &own {
+        options["tsserver"]["path"] = package.join("lib/tsserver.js").to_string_lossy().into();
+    }
+    let served = own.and_then(|it| it.canonicalize().ok()).or_else(|| toolchain::typescript_of(&start.runner.program));
+    let compiler = served.as_ref().map(|package| Compiler::new(Invocation::new(&package.join("bin/tsc"))));
+    let adapter = Tsserver { projects: Projects::new(start, compiler, served), base_errors: Mutex::default() };
+    Ok((Box::new(adapter), Initialization { options, ..Initialization::default() }))
 }
 
 impl Adapter for Tsserver {
@@ -50,46 +67,13 @@ impl Adapter for Tsserver {
     }
 
     fn check(&self, server: Connection<'_>, check: &Check<'_>) -> Outcome<()> {
-        let mut anchors = BTreeMap::new();
-        let start = |file: &Path| {
-            let open = match self.config_of(server, file)? {
-                Some(config) => {
-                    if !anchors.contains_key(&config) {
-                        anchors.insert(config.clone(), server.open(&self.projects.anchor(&config, file))?);
-                    }
-                    check.is_named().then(|| server.open(file)).transpose()?
-                }
-                None => Some(server.open(file)?),
-            };
-            Ok((ask_problems(server, file), open))
-        };
-        check.pipeline(check.files(), WINDOW, start, |file, (pending, _open): (_, Option<OpenDocument<'_>>)| {
-            let problems = match unless_refused(read_problems(server, pending))? {
-                Some(problems) => problems,
-                // It was in its project only through an import that is now gone.
-                None => server
-                    .open(file)
-                    .map_err(Into::into)
-                    .and_then(|_open| read_problems(server, ask_problems(server, file)))?,
-            };
-            check.checked(file, problems);
-            Ok(())
-        })?;
-        for config in anchors.keys() {
-            let config_name = config.to_string_lossy();
-            let pending =
-                ask(server, "semanticDiagnosticsSync", json!({"file": config_name, "projectFileName": config_name}));
-            if let Some(problems) = unless_refused(read_problems(server, [pending]))? {
-                check.configuration(server.files, config, problems.into());
-            }
-        }
-        Ok(())
+        check::check(self, server, check)
     }
 }
 
 impl Navigator for Tsserver {
     fn load(&self, server: Connection<'_>, file: &Path) -> Outcome<Loaded> {
-        Ok(self.projects.load(self.config_of(server, file)?, file))
+        self.load_project(server, file)
     }
 
     /// When tsserver dies, the server lives on and answers everything with nothing.
@@ -98,27 +82,96 @@ impl Navigator for Tsserver {
     }
 }
 
-impl Tsserver {
-    fn config_of(&self, server: Connection<'_>, file: &Path) -> Outcome<Option<PathBuf>> {
-        if let Some(config) = lock(&self.projects.configs).get(file) {
-            return Ok(config.clone());
-        }
-        let project = || {
-            body(server, ask(server, "projectInfo", json!({"file": file.to_string_lossy(), "needFileNameList": false})))
-        };
-        let info = match unless_refused(project())? {
-            Some(info) => info,
-            // No project that is loaded has it. Opening it loads the one that does.
-            None => server.open(file).map_err(Into::into).and_then(|_open| project())?,
-        };
-        if info["languageServiceDisabled"] == true {
-            return Err(server.kill("gave up on a project with too much JavaScript (exclude some in its tsconfig)"));
-        }
-        let config = Some(normalize(Path::new(string(&info["configFileName"]))))
-            .filter(|path| path.extension().is_some_and(|e| e == "json"));
-        lock(&self.projects.configs).extend(config.clone().map(|config| (file.to_owned(), Some(config))));
-        Ok(config)
+impl Server for Tsserver {
+    fn projects(&self) -> &Projects {
+        &self.projects
     }
+
+    fn find_config(&self, server: Connection<'_>, file: &Path) -> Outcome<Option<PathBuf>> {
+        let find = || {
+            let arguments = json!({"file": file.to_string_lossy(), "needFileNameList": false});
+            let info = body(server, ask(server, "projectInfo", arguments))?;
+            if info["languageServiceDisabled"] == true {
+                return Err(server.kill("gave up on a project with too much JavaScript (exclude some in its tsconfig)"));
+            }
+            Ok(Some(normalize(Path::new(string(&info["configFileName"])))).filter(|path| extension(path) == "json"))
+        };
+        // For a closed file it names any loaded project that has it, even one that only imports it.
+        let place = self.projects.layout.around(server.files, file);
+        let is_own = |config: &PathBuf| place.nearest().is_some_and(|nearest| nearest.parent() == config.parent());
+        match unless_refused(find())?.flatten() {
+            Some(config) if is_own(&config) => Ok(Some(config)),
+            _ => server.open(file).map_err(Into::into).and_then(|_open| find()),
+        }
+    }
+
+    fn ask_problems<'a>(&self, server: Connection<'a>, file: &Path, config: Option<&Path>) -> Vec<Pending<'a>> {
+        let arguments = in_project(file, config);
+        ["syntacticDiagnosticsSync", "semanticDiagnosticsSync"].map(|it| ask(server, it, arguments.clone())).into()
+    }
+
+    fn read_problems(&self, server: Connection<'_>, replies: Vec<Pending<'_>>) -> Outcome<Vec<Problem>> {
+        let bodies = replies.into_iter().map(|reply| body(server, reply)).collect::<Outcome<Vec<_>>>()?;
+        let is_the_compilers = |it: &&Value| it["source"].is_null() && number(&it["code"]) < FIRST_PLUGIN_CODE;
+        Ok(bodies.iter().flat_map(items).filter(is_the_compilers).map(read_problem).collect())
+    }
+
+    fn inspect(&self, server: Connection<'_>, config: &Path, anchor: &Path) -> Outcome<Inspection> {
+        let mut arguments = in_project(anchor, Some(config));
+        arguments["needFileNameList"] = true.into();
+        let listing = ask(server, "projectInfo", arguments);
+        let placed = ask(server, "semanticDiagnosticsSync", in_project(config, Some(config)));
+        let unplaced =
+            ask(server, "compilerOptionsDiagnostics-full", json!({"projectFileName": config.to_string_lossy()}));
+
+        let mut inspection = self.inspect_bases(server, config)?;
+        let listing = body(server, listing)?;
+        let files = items(&listing["fileNames"]).iter().map(|name| PathBuf::from(string(name)));
+        let is_configuration = |file: &PathBuf| {
+            extension(file) == "json" && server.client.read_set().get(file) == Some(Input::Configuration)
+        };
+        inspection.files = Arc::new(files.filter(|file| !is_configuration(file)).collect());
+        let problems = self.read_problems(server, vec![placed, unplaced])?;
+        inspection.problems.splice(..0, problems.into_iter().map(|problem| (config.to_owned(), problem)));
+        Ok(inspection)
+    }
+}
+
+impl Tsserver {
+    fn inspect_bases(&self, server: Connection<'_>, config: &Path) -> Outcome<Inspection> {
+        if let Some(problems) = lock(&self.base_errors).get(config) {
+            return Ok(Inspection { problems: problems.clone(), ..Inspection::default() });
+        }
+        let mut problems = Vec::new();
+        let bases = tsconfig::with_bases(server.files, config);
+        if bases.len() > 1 {
+            let read = self.projects.compiler.as_ref().map(|it| self.projects.read_config(server, it, config));
+            let Some(Ok(program)) = read.transpose()? else { return Ok(without_command(server, &bases)) };
+            let is_kept_back = |(file, problem): &&(PathBuf, Problem)| file != config || problem.code == 5083;
+            problems.extend(program.problems.iter().filter(is_kept_back).cloned());
+        }
+        lock(&self.base_errors).insert(config.to_owned(), problems.clone());
+        Ok(Inspection { problems, ..Inspection::default() })
+    }
+}
+
+/// What can be said of a configuration and its bases where a host's sandbox forbids the compiler.
+fn without_command(server: Connection<'_>, chain: &[PathBuf]) -> Inspection {
+    let unreadable = chain.iter().filter(|base| server.files.read_configuration(base).is_err());
+    let error = |base| Problem::read(&json!({"code": 5083, "message": format!("Cannot read file '{base}'.")}));
+    Inspection {
+        problems: unreadable.map(|base| (chain[0].clone(), error(server.files.name(base)))).collect(),
+        note: Some("tsc could not be run as a command, so the options of base tsconfigs were not checked.".to_owned()),
+        ..Inspection::default()
+    }
+}
+
+fn in_project(file: &Path, config: Option<&Path>) -> Value {
+    let mut arguments = json!({"file": file.to_string_lossy()});
+    if let Some(config) = config {
+        arguments["projectFileName"] = config.to_string_lossy().into();
+    }
+    arguments
 }
 
 fn ask<'a>(server: Connection<'a>, command: &str, arguments: Value) -> Pending<'a> {
@@ -133,16 +186,6 @@ fn body(server: Connection<'_>, pending: Pending<'_>) -> Outcome<Value> {
     Ok(reply["body"].take())
 }
 
-fn ask_problems<'a>(server: Connection<'a>, file: &Path) -> [Pending<'a>; 2] {
-    ["syntacticDiagnosticsSync", "semanticDiagnosticsSync"]
-        .map(|command| ask(server, command, json!({"file": file.to_string_lossy()})))
-}
-
-fn read_problems<const N: usize>(server: Connection<'_>, pending: [Pending<'_>; N]) -> Outcome<Problems> {
-    let bodies = pending.into_iter().map(|pending| body(server, pending)).collect::<Outcome<Vec<_>>>()?;
-    Ok(bodies.iter().flat_map(items).map(read_problem).collect())
-}
-
 /// tsserver counts lines and UTF-16 columns from 1.
 fn read_problem(diagnostic: &Value) -> Problem {
     let position = |at: &Value| json!({"line": number(&at["line"]).saturating_sub(1), "character": number(&at["offset"]).saturating_sub(1)});
@@ -155,7 +198,7 @@ fn read_problem(diagnostic: &Value) -> Problem {
     Problem::read(&json!({
         "range": {"start": position(&diagnostic["start"]), "end": position(&diagnostic["end"])},
         "severity": severity,
-        "message": diagnostic["text"],
+        "message": diagnostic.get("text").unwrap_or(&diagnostic["message"]),
         "code": diagnostic["code"],
         "source": "typescript",
     }))
