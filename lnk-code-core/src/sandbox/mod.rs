@@ -1,24 +1,20 @@
 //! Starts a process inside a sandbox, and makes sure that nothing of it outlives the tool.
 //!
-//! A [`Policy`] says what is readable, what is writable, and the environment. A back end in `linux/` enforces it.
-//! Nothing here knows a language: `extension/toolchain` works the policy out.
+//! A [`Policy`] says what is readable, what is writable, and the environment. A back end in `linux/` or `macos/`
+//! enforces it. Nothing here knows a language: `extension/toolchain` works the policy out.
 
 mod cache;
 mod cache_gc;
 mod cache_home;
-#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only a back end reads all of it"))]
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(any(test, not(target_os = "linux")))]
+#[cfg_attr(target_os = "linux", allow(dead_code, unused_imports, reason = "only its tests run on Linux"))]
+mod macos;
 mod policy;
-#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only a back end makes trials"))]
 mod process;
 mod reaper;
 mod shebang;
-
-#[cfg(target_os = "linux")]
-#[path = "linux/mod.rs"]
-mod os;
-#[cfg(not(target_os = "linux"))]
-#[path = "other.rs"]
-mod os;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -27,6 +23,10 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use self::cache::{Cache, short_hash};
 pub use self::cache_gc::CacheUsage;
+#[cfg(target_os = "linux")]
+use self::linux as os;
+#[cfg(not(target_os = "linux"))]
+use self::macos as os;
 pub(crate) use self::os::memory_limit;
 pub(crate) use self::policy::{Installations, Policy, prefix};
 pub(crate) use self::process::{Process, Streams, Usage, unread_bytes};
@@ -96,7 +96,8 @@ const OPT_OUT: &str = "To run servers with no sandbox, which lets the project's 
 impl Sandbox {
     /// This crate's sandbox: no network, a read-only project, a private cache, and only the toolchain besides.
     ///
-    /// It uses bubblewrap where a trial run works, else Landlock. If neither does, starting a server is an error.
+    /// On Linux it uses bubblewrap where a trial run works, else Landlock. On macOS it uses Seatbelt. If no trial
+    /// passes, starting a server is an error.
     pub fn built_in() -> Sandbox {
         Sandbox::wanting(Wanted::Best)
     }

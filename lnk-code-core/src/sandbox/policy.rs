@@ -34,6 +34,25 @@ const SYSTEM: [&str; 20] = [
     "/etc/ssl/openssl.cnf",
 ];
 
+/// The same on macOS. `/System` as a whole would take in the users' files, and Homebrew's `etc` and `var` hold secrets.
+const MACOS_SYSTEM: [&str; 15] = [
+    "/System/Library",
+    "/System/Volumes/Preboot/Cryptexes",
+    "/Library/Apple",
+    "/Library/Developer/CommandLineTools",
+    "/Library/Frameworks",
+    "/Library/Java/JavaVirtualMachines",
+    "/Applications/Xcode.app",
+    "/opt/homebrew/Cellar",
+    "/opt/homebrew/bin",
+    "/opt/homebrew/include",
+    "/opt/homebrew/lib",
+    "/opt/homebrew/opt",
+    "/private/var/db/dyld",
+    "/private/var/db/timezone",
+    "/private/var/select",
+];
+
 /// What a program needs of the folder that its `bin` is in. The rest, as in ~/.local, may hold secrets.
 const INSTALLED: [&str; 4] = ["lib", "lib64", "libexec", "include"];
 
@@ -73,7 +92,8 @@ impl Policy {
     /// The system's programs, and nothing else.
     pub(crate) fn system() -> Policy {
         let mut policy = Policy { root: "/usr".into(), ..Policy::default() };
-        for path in SYSTEM {
+        let macos = MACOS_SYSTEM.into_iter().filter(|_| cfg!(target_os = "macos"));
+        for path in SYSTEM.into_iter().chain(macos) {
             policy.allow_read(Path::new(path));
         }
         policy.asked.clear();

@@ -82,7 +82,7 @@ fn watch(tool: Pid, server: Pid) -> Option<c_int> {
 /// # Safety
 ///
 /// Nothing may use them afterwards.
-pub(super) unsafe fn close_each_from(first: RawFd) {
+pub(crate) unsafe fn close_each_from(first: RawFd) {
     let mut limit = libc::rlimit { rlim_cur: 1024, rlim_max: 1024 };
     // SAFETY: `limit` is a valid place for the result, and the caller gives up the descriptors.
     unsafe {

@@ -36,8 +36,8 @@ fn share_configuration(policy: &mut Policy, search: &ToolSearch<'_>, cache: &Cac
             own.take_if(|own| own.canonicalize().ok() == file.canonicalize().ok());
         } else {
             let message = format!(
-                "{} holds a token or is not valid, and Landlock cannot hide it from cargo: \
-                 move tokens to credentials.toml beside it, or install bubblewrap",
+                "{} holds a token or is not valid, and this sandbox cannot hide it from cargo: \
+                 move tokens to credentials.toml beside it, or on Linux install bubblewrap",
                 inline_path(&file)
             );
             policy.needs_hiding.get_or_insert(Error::new(ErrorKind::Sandbox, message));

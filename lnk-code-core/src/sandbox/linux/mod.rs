@@ -1,4 +1,4 @@
-//! All of the sandbox that only Linux has. `other.rs` offers the same names elsewhere.
+//! All of the sandbox that only Linux has. `macos/` offers the same names elsewhere.
 
 mod activity;
 mod backend;
