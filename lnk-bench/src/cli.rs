@@ -13,7 +13,7 @@ use crate::harnesses::spend::Dollars;
 use crate::results::Results;
 use crate::scenarios::many::registry::Registry;
 use crate::scenarios::run::Finished;
-use crate::scenarios::single::with_harness;
+use crate::scenarios::single::{corpus, with_harness};
 use crate::scenarios::{many, single};
 use crate::system::{home, interrupt};
 use crate::{report, subjects};
@@ -48,10 +48,10 @@ enum Command {
 #[derive(FromArgs)]
 #[argh(subcommand, name = "single")]
 struct Single {
-    /// start, edit, navigate, scale, targets, loop, install, message or real; repeatable (default: all but the last three)
+    /// start, edit, navigate, scale, targets, loop, corpus, install, message or real; repeatable (default: the first six)
     #[argh(option)]
     group: Vec<String>,
-    /// rust, go, python, typescript, c or java; repeatable (default: all but java)
+    /// rust, go, python, typescript, c or java; repeatable (default: all but java, or all in the group corpus)
     #[argh(option)]
     language: Vec<String>,
     /// one server, such as ty; repeatable
@@ -63,12 +63,24 @@ struct Single {
     /// no peers, no installs, few samples, and one server for each language
     #[argh(switch)]
     quick: bool,
-    /// how many edits the group loop makes for each server (default: 50, or 15 with --quick)
+    /// how many edits the group loop makes for each server (default: 50, or 15 with --quick), or corpus for each project (default: 10)
     #[argh(option)]
     edits: Option<usize>,
     /// have the group loop edit configuration files too; only Link Code then runs in it
     #[argh(switch)]
     config_edits: bool,
+    /// a project of the corpus by its name, or a folder of your own; repeatable. With no --group, it runs corpus
+    #[argh(option)]
+    project: Vec<String>,
+    /// have the group corpus keep the results of the projects that this build has finished, with these options
+    #[argh(switch)]
+    resume: bool,
+    /// have the group corpus also ask, after each change, for only the new errors
+    #[argh(switch)]
+    since: bool,
+    /// have the group corpus also rename five functions and move a file in each project
+    #[argh(switch)]
+    refactor: bool,
     /// the seed of random edits and declarations (default: 1)
     #[argh(option, default = "1")]
     seed: u64,
@@ -241,11 +253,13 @@ fn measure<O>(run: fn(O) -> Result<Finished>, options: O) -> Result<ExitCode> {
 
 impl Single {
     fn options(self) -> Result<single::Options> {
-        let Single { quick, config_edits, seed, drop_caches, programs, note, .. } = self;
+        let Single { quick, config_edits, seed, drop_caches, .. } = self;
         let mut groups = choose("group", &self.group, single::GROUPS.iter(), |group| group.name)?;
         if self.group.is_empty() {
-            if self.harness.is_empty() {
-                groups.retain(|group| !with_harness::GROUPS.contains(&group.name));
+            if !self.project.is_empty() {
+                groups.retain(|group| group.name == corpus::GROUP);
+            } else if self.harness.is_empty() {
+                groups.retain(|group| group.name != corpus::GROUP && !with_harness::GROUPS.contains(&group.name));
             } else {
                 groups.retain(|group| [with_harness::INSTALL, with_harness::MESSAGE].contains(&group.name));
             }
@@ -266,6 +280,7 @@ impl Single {
             !config_edits || names.contains(&"loop"),
             "--config-edits is for the group loop: add --group loop, or leave it out"
         );
+        let corpus = self.corpus_options(names.contains(&corpus::GROUP))?;
         let uses_harness = |name| with_harness::GROUPS.contains(name);
         ensure!(
             self.harness.is_empty() || names.iter().any(uses_harness),
@@ -278,7 +293,7 @@ impl Single {
             servers.retain(|server| names.contains(&with_harness::MESSAGE) && for_harnesses.contains(server));
         }
         let harnesses = choose("harness", &self.harness, adapters::ALL.iter().copied(), |harness| harness.name())?;
-        let Single { model_via, count_tokens, spend, max_spend, model, .. } = self;
+        let Single { programs, note, model_via, count_tokens, spend, max_spend, model, .. } = self;
         let request = with_harness::Request {
             groups: &names,
             quick,
@@ -302,8 +317,20 @@ impl Single {
             drop_caches,
             programs,
             note,
+            corpus,
             with_harness,
         })
+    }
+
+    fn corpus_options(&self, is_chosen: bool) -> Result<corpus::Options> {
+        let Single { resume, since, refactor, .. } = *self;
+        ensure!(
+            is_chosen || (self.project.is_empty() && !resume && !since && !refactor),
+            "--project, --resume, --since and --refactor are for the group corpus: add --group corpus"
+        );
+        ensure!(!is_chosen || !self.quick, "--quick installs nothing: choose a few projects with --project instead");
+        let projects = corpus::choose(&self.project, &self.language)?;
+        Ok(corpus::Options { projects, changes: self.edits.unwrap_or(10), since, refactor, resume })
     }
 }
 

@@ -3,6 +3,7 @@
 // Helpers outside `#[test]` functions may panic too.
 #![allow(clippy::expect_used, clippy::unwrap_used)]
 
+mod corpus;
 mod harnesses;
 mod many;
 #[path = "../released/bench.rs"]

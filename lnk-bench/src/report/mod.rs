@@ -1,5 +1,6 @@
 //! Results for people: on a terminal, or as a Markdown page with plots.
 
+mod corpus;
 mod goals;
 mod page;
 mod plot;
@@ -40,9 +41,12 @@ pub(crate) fn text(results: &Results) -> String {
         }
         text += &format!("\n{}: {}\n{}", one_line(&cells[0].group, 80), one_line(&title(cells[0]), 200), table.text());
     }
-    for (heading, table) in
-        [("Goals", goals::table(results)), ("Not measured", problems(results)), ("Hosts", hosts(results))]
-    {
+    for (heading, table) in [
+        ("The corpus", corpus::totals(results)),
+        ("Goals", goals::table(results)),
+        ("Not measured", problems(results)),
+        ("Hosts", hosts(results)),
+    ] {
         if !table.is_empty() {
             text += &format!("\n{heading}\n{}", table.text());
         }

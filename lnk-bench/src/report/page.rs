@@ -33,6 +33,7 @@ pub(crate) fn write(file: &Path, runs: &[Results], audience: Audience) -> Result
     let mut page = INTRODUCTION.to_owned();
     for (index, results) in (1..).zip(runs) {
         page += &format!("\n## {}\n\n{}", markdown(&results.command), facts(results, audience).markdown());
+        page += &section("The corpus", &super::corpus::totals(results));
         page += &section("Goals", &goals::table(results));
         for cells in by_metric(results) {
             let name = format!("{}: {}", cells[0].group, title(cells[0]));

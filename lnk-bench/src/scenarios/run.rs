@@ -110,6 +110,10 @@ fn command_line(arguments: impl Iterator<Item = String>) -> String {
                 arguments.next();
             }
             "--programs" => words.extend(arguments.next().map(|_| "--programs DIR".to_owned())),
+            "--project" => {
+                let project = arguments.next().filter(|project| !project.contains('/'));
+                words.push(format!("--project {}", project.as_deref().unwrap_or("DIR")));
+            }
             _ => words.push(word),
         }
     }

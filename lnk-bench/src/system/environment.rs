@@ -16,8 +16,22 @@ use crate::system::interrupt;
 pub(crate) const LINK_CODE: &str = "lnk-link-code";
 
 /// What servers, checkers and installers run, besides the servers' own programs.
-const HELPERS: &[&str] =
-    &["bwrap", "cargo", "git", "go", "java", "micromamba", "node", "npm", "openssl", "pyright", "python3", "tar"];
+const HELPERS: &[&str] = &[
+    "bwrap",
+    "cargo",
+    "git",
+    "go",
+    "java",
+    "javac",
+    "mvn",
+    "micromamba",
+    "node",
+    "npm",
+    "openssl",
+    "pyright",
+    "python3",
+    "tar",
+];
 
 /// Set for every child: nothing that is measured may download, or report on its use.
 const OFFLINE: &[(&str, &str)] = &[

@@ -1,4 +1,4 @@
-//! The bench's own home: claimed for one run, and removed at its end, all but the results.
+//! The bench's own home: claimed for one run, and removed at its end, all but the results and the corpus.
 
 use std::ffi::OsStr;
 use std::fs::{self, File, TryLockError};
@@ -14,7 +14,9 @@ use crate::system::machine;
 /// Holds the home's own path, so that a copy of a home is not taken for one that the bench made.
 const MARKER: &str = ".lnk-bench-home";
 const RESULTS: &str = "results";
-/// Everything that the bench itself writes, but the results, is under this folder.
+/// The installed projects of the group `corpus`. No folder of the user's would have this name.
+const CORPUS: &str = "lnk-bench-corpus";
+/// Everything else that the bench itself writes is under this folder.
 const WORK: &str = "lnk-bench-work";
 
 pub(crate) struct Home {
@@ -38,6 +40,10 @@ pub(crate) fn users() -> Result<PathBuf> {
 
 pub(crate) fn results() -> Result<PathBuf> {
     Ok(location()?.join(RESULTS))
+}
+
+pub(crate) fn corpus(home: &Path) -> PathBuf {
+    home.join(CORPUS)
 }
 
 pub(crate) fn work(home: &Path) -> PathBuf {
@@ -64,7 +70,7 @@ impl Home {
         for entry in fs::read_dir(&path)? {
             let name = entry?.file_name();
             ensure!(
-                name == RESULTS || (is_marked && is_left_by_a_run(&name)),
+                name == RESULTS || name == CORPUS || (is_marked && is_left_by_a_run(&name)),
                 "{shown} holds {name:?}, which the bench did not make: move it, or name a new folder in LNK_BENCH_ROOT"
             );
         }

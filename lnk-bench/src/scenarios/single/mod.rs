@@ -2,6 +2,7 @@
 
 mod aside;
 mod checker;
+pub(crate) mod corpus;
 mod declarations;
 pub(crate) mod edit;
 pub(crate) mod edit_loop;
@@ -45,6 +46,7 @@ pub(crate) const GROUPS: &[Group] = &[
     Group { name: "scale", measure: scale::measure },
     Group { name: "targets", measure: targets::measure },
     Group { name: "loop", measure: edit_loop::measure },
+    Group { name: corpus::GROUP, measure: corpus::measure },
     Group { name: with_harness::INSTALL, measure: install::measure },
     Group { name: with_harness::MESSAGE, measure: message::measure },
     Group { name: with_harness::REAL, measure: real::measure },
@@ -63,6 +65,7 @@ pub(crate) struct Options {
     pub(crate) drop_caches: bool,
     pub(crate) programs: Option<PathBuf>,
     pub(crate) note: Option<String>,
+    pub(crate) corpus: corpus::Options,
     pub(crate) with_harness: with_harness::Options,
 }
 
