@@ -74,6 +74,10 @@ pub(crate) const CACHED_OUTLINES: usize = 512;
 pub(crate) const QUICK_COMMAND: Duration = Duration::from_secs(60);
 /// How many paths one command line holds.
 pub(crate) const FILES_PER_COMMAND: usize = 400;
+/// How many commands one tool runs side by side, if there are as many cores.
+pub(crate) const COMMANDS_AT_ONCE: usize = 8;
+/// A build's list of its commands, which may be far larger than any source file.
+pub(crate) const DATABASE_BYTES: u64 = 512 * MIB as u64;
 /// For each of its two streams.
 pub(crate) const COMMAND_OUTPUT_BYTES: usize = 64 * MIB;
 

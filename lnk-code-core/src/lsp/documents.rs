@@ -1,5 +1,6 @@
 //! The documents that are open in a server. They always hold what the disk holds, and their number is bounded.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use super::proto::document;
 use super::{Client, Connection, method, uri};
 use crate::base::error::Result;
 use crate::base::limits;
+use crate::base::line_index::LineBreaks;
 use crate::base::sync::lock;
 use crate::vfs::{Input, Source};
 
@@ -169,6 +171,7 @@ impl<'a> Connection<'a> {
         }
         let sent = self.record(documents, path, fingerprint);
         let (uri, language) = (uri::from_path(path), (self.client.options.language_id)(path));
+        let text = self.with_plain_line_ends(text);
         let item = json!({"uri": uri, "languageId": language, "version": sent.version, "text": text});
         self.notify(method::OPEN, json!({"textDocument": item}));
         sent
@@ -176,7 +179,19 @@ impl<'a> Connection<'a> {
 
     fn send_change(&self, documents: &mut Documents, path: &Path, text: &str, fingerprint: u64) {
         let item = json!({"uri": uri::from_path(path), "version": self.record(documents, path, fingerprint).version});
-        self.notify(method::CHANGE, json!({"textDocument": item, "contentChanges": [{"text": text}]}));
+        self.notify(
+            method::CHANGE,
+            json!({"textDocument": item, "contentChanges": [{"text": self.with_plain_line_ends(text)}]}),
+        );
+    }
+
+    /// A lone CR ends a line, but a server may overlook that in the positions that it is sent. LF moves nothing.
+    fn with_plain_line_ends<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let has_lone_cr = || text.match_indices('\r').any(|(at, _)| !text[at..].starts_with("\r\n"));
+        if self.client.options.encoding.line_breaks != LineBreaks::Protocol || !has_lone_cr() {
+            return text.into();
+        }
+        text.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n").into()
     }
 
     fn send_close(&self, documents: &mut Documents, path: &Path) {

@@ -158,8 +158,9 @@ impl Model {
                 Edit::Create { id, broken: rng.bool(), caller }
             }),
             9 if any == HUB || ids.len() <= 3 => None,
-            // An unresolved name can stop rustc before it checks types, and then no whole answer exists.
-            9 if language == Language::Rust => Some(Edit::DeleteWithCalls(any)),
+            // An unresolved name can stop rustc before it checks types, and a missing header stops a C compiler. No
+            // whole answer exists then.
+            9 if matches!(language, Language::Rust | Language::C) => Some(Edit::DeleteWithCalls(any)),
             9 => Some(Edit::Delete(any)),
             _ => None,
         };

@@ -92,7 +92,7 @@ pub(super) fn of(server: Server) -> Kit {
             sums: "sums.h",
             till: "till.c",
             parameters: ("int first", "int first, int second"),
-            broken_call: "int total(void) { return add(1‸); }",
+            broken_call: "int total(void) { return ‸add(1); }",
             mistake: "/* é🦀 */\tstatic inline int wrong(void) { return ‸missing; }",
             comment: "//",
         },

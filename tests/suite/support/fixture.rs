@@ -39,7 +39,7 @@ pub(super) fn manifest(language: Language, root: &Path, files: &[(String, String
         }
         Language::C => {
             let units = files.iter().map(|(path, _)| path).filter(|path| !path.ends_with(".h"));
-            let entry = |path| json!({"directory": root, "file": path, "arguments": ["clang", "-c", path]});
+            let entry = |path| json!({"directory": root, "file": path, "arguments": ["gcc", "-c", path]});
             ("compile_commands.json", units.map(entry).collect::<Value>().to_string())
         }
         _ => return None,

@@ -1,12 +1,18 @@
 //! C and C++.
 
+mod build;
+mod check;
 mod clangd;
+mod compile;
 mod inactive_code;
+
+use std::path::Path;
 
 use crate::base::text::{is_name_char, occurrences};
 use crate::extension::{
-    AdapterKind, Declaration, Definitions, InactiveCode, Language, LanguageEntry, SymbolLabel, names,
+    AdapterKind, Declaration, Definitions, InactiveCode, Language, LanguageEntry, SymbolLabel, names, roots,
 };
+use crate::vfs::Snapshot;
 
 pub(super) struct C(pub(super) LanguageEntry);
 
@@ -17,6 +23,12 @@ impl Language for C {
 
     fn adapters(&self) -> &'static [AdapterKind] {
         &[clangd::KIND]
+    }
+
+    /// A build's folder has a database, and is no project of its own.
+    fn project_root<'a>(&self, files: &Snapshot, nearest: &roots::Nearest<'a>) -> &'a Path {
+        let is_build = files.has_file(&nearest.folder.join(build::CMAKE_CACHE));
+        if nearest.marker == build::DATABASE && !is_build { nearest.folder } else { nearest.outermost }
     }
 
     /// An operator's name holds brackets that enclose nothing, as in `Widget::operator<`.

@@ -1,37 +1,29 @@
-//! clangd. It knows only what was opened, so each file is opened afresh, and the diagnostics that it publishes for that
-//! version are the completion signal. After a mere `didChange`, they have the new version but may rest on an old header.
+//! clangd, which navigates. It knows only what was opened, and has finished with a file when it publishes diagnostics
+//! for that version. After a mere `didChange` those may rest on an old header, so each file is opened afresh.
+//!
+//! It checks less than a compiler does, so diagnostics come from [`Checker`].
 
-mod cache;
-mod database;
-mod headers;
-mod includes;
-
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use self::cache::{FileResult, ResultCache};
-use self::database::{DATABASES, Database};
-use crate::api::Severity;
-use crate::base::deadline::{Outcome, unless_refused};
+use super::build::{Build, DATABASE, FLAG_FILE, folder_in_command};
+use super::check::Checker;
+use crate::base::deadline::Outcome;
 use crate::base::gap::{Gap, GapKind};
-use crate::base::path::{extension, file_name};
+use crate::base::path::file_name;
 use crate::base::sync::lock;
 use crate::extension::{
-    Adapter, AdapterKind, AdapterStart, Check, FilePosition, FileReport, Loaded, Lookup, Navigator, Reaction, Status,
-    SymbolRef, is_configuration, subtypes,
+    Adapter, AdapterKind, AdapterStart, Check, FilePosition, Job, Loaded, Lookup, Navigator, Reaction, SymbolRef,
+    concerns, subtypes,
 };
-use crate::lsp::json::{items, string};
-use crate::lsp::proto::{Span, document};
-use crate::lsp::{Client, Connection, Encoding, Initialization, OpenDocument, Problems, method, uri};
+use crate::lsp::proto::{QuickFix, Span};
+use crate::lsp::{Client, Connection, Encoding, Initialization, OpenDocument, Problem, Problems, method};
 use crate::vfs::Change;
 
-const HEADERS: &[&str] = &["h", "hh", "hpp", "hxx", "inc", "inl", "def", "ipp", "tcc"];
-
-const LACKS_INCLUDES: &str =
-    "it does not compile on its own, so clangd cannot check its functions' bodies: add the includes that it needs";
+const CONFIGURATION: [&str; 4] = [DATABASE, FLAG_FILE, ".clangd", ".clang-tidy"];
 
 pub(super) const KIND: AdapterKind = AdapterKind {
     programs: &["clangd"],
@@ -43,10 +35,8 @@ pub(super) const KIND: AdapterKind = AdapterKind {
     encoding: Encoding { counts_bom: true, ..Encoding::PROTOCOL },
 };
 
-#[derive(Default)]
 struct Clangd {
-    database: Database,
-    results: Mutex<ResultCache>,
+    checker: Checker,
     /// The files that are in its index as they now are. They stay in it when they are closed.
     indexed: Mutex<HashSet<PathBuf>>,
     /// Documents that were built on a header that may have changed since.
@@ -54,17 +44,27 @@ struct Clangd {
 }
 
 fn create(start: &AdapterStart<'_>) -> Outcome<(Box<dyn Adapter>, Initialization)> {
-    let adapter = Clangd { database: Database::find(start), ..Clangd::default() };
-    lock(&adapter.results).has_forced_includes = adapter.database.has_forced_includes;
+    let checker = Checker::new(start);
+    let mut arguments = Vec::new();
+    if let (Build::Listed(listed), None) = (&checker.build, folder_in_command(&start.spec.command)) {
+        // clangd looks in few places, and refuses a whole database for one key that it does not know.
+        let mut folder = listed.folder.clone();
+        if let Some(cache) = start.runner.cache() {
+            folder = cache.folder("database")?;
+            cache.write(&format!("database/{DATABASE}"), Some(listed.to_json().to_string().as_bytes()))?;
+        }
+        arguments.push(format!("--compile-commands-dir={}", folder.display()));
+    }
+    let adapter = Clangd { checker, indexed: Mutex::default(), outdated: Mutex::default() };
     let capabilities = json!({"textDocument": {"references": {"container": true}}});
-    Ok((Box::new(adapter), Initialization { capabilities, ..Initialization::default() }))
+    Ok((Box::new(adapter), Initialization { capabilities, arguments, ..Initialization::default() }))
 }
 
 impl Adapter for Clangd {
     fn reaction(&self, client: &Client, change: &Change) -> Reaction {
-        let is_database = change.path.starts_with(&client.root) && DATABASES.contains(&file_name(&change.path));
         // It looks at its configuration again only every few seconds.
-        if is_database || is_configuration(client, change, &[DATABASES[0], DATABASES[1], ".clangd", ".clang-tidy"]) {
+        let is_configuration = CONFIGURATION.contains(&file_name(&change.path)) && concerns(client, change);
+        if is_configuration || self.checker.build.is_replaced_by(change) {
             Reaction::Restart
         } else {
             // Any file can be included.
@@ -73,10 +73,8 @@ impl Adapter for Clangd {
     }
 
     fn sync(&self, server: Connection<'_>, changes: &[Change]) -> Outcome<()> {
-        let mut results = lock(&self.results);
-        results.apply(changes);
         for change in changes {
-            let is_header = is_header(&change.path) || results.includes.is_included(&change.path);
+            let is_header = self.checker.may_be_included(&change.path);
             let mut indexed = lock(&self.indexed);
             let was_indexed = indexed.remove(&change.path) || lock(&self.outdated).contains(&change.path);
             if is_header {
@@ -89,53 +87,28 @@ impl Adapter for Clangd {
             server.close(&change.path);
             server.refresh(&change.path);
         }
+        self.checker.sync(server.files, changes);
         Ok(())
     }
 
     fn check(&self, server: Connection<'_>, check: &Check<'_>) -> Outcome<()> {
-        let mut results = self.results(server, check)?;
-        let sound_headers: Vec<PathBuf> = headers::included_without_error(&results).into_iter().cloned().collect();
-        for header in sound_headers {
-            let errors = results.get(&header).into_iter().flat_map(|result| result.problems.errors());
-            let lines: Vec<u32> = errors.map(|error| error.span.start.line()).collect();
-            let Some(Ok(text)) = (!lines.is_empty()).then(|| server.files.read_text(&header)) else { continue };
-            // Its includers found no fault outside the bodies, so an error there shows that it needs them.
-            let bodies = headers::bodies(&text);
-            if lines.iter().any(|line| !bodies.iter().any(|body| body.contains(line))) {
-                check.checked(&header, Problems::default());
-                results.remove(&header);
-                if !bodies.is_empty() {
-                    check.not_checked(&header, Gap::new(GapKind::Unsupported, LACKS_INCLUDES));
-                }
-            }
-        }
-        if results.iter().any(|(file, result)| is_header(file) && result.problems.has_errors()) {
-            check
-                .note("clangd checks a header on its own, so one that does not include all it needs has false errors.");
-        }
-        if !self.database.is_found {
-            check.note("There is no compile_commands.json or compile_flags.txt, so clangd guessed the build's flags.");
-        }
-        let configurations = server.read_state(|state| {
-            let published = state.published.iter().filter(|(path, _)| path.ends_with(".clangd"));
-            published.map(|(path, published)| (path.clone(), published.problems.clone())).collect::<Vec<_>>()
-        })?;
-        for (path, problems) in configurations {
-            check.configuration(server.files, &path, problems);
-        }
-        if let Some(failure) = self.ready(server)? {
-            check.fail(failure);
-        }
-        Ok(())
+        self.checker.check(Job { files: server.files, deadline: server.deadline }, check)
     }
 }
 
 impl Navigator for Clangd {
     fn ready(&self, _: Connection<'_>) -> Outcome<Option<Gap>> {
-        Ok(self.database.fault.clone())
+        Ok(match &self.checker.build {
+            Build::Unreadable(fault) => Some(fault.clone()),
+            _ => None,
+        })
     }
 
     fn load(&self, server: Connection<'_>, file: &Path) -> Outcome<Loaded> {
+        // clangd 19 takes a backslash for a slash, and so would never publish for this path.
+        if file.to_string_lossy().contains('\\') {
+            return Ok(Loaded::No(Gap::new(GapKind::File, "clangd cannot open a path with a backslash: rename it")));
+        }
         if !lock(&self.indexed).contains(file) {
             self.built(server, &server.reopen(file)?)?;
         }
@@ -155,51 +128,23 @@ impl Navigator for Clangd {
     fn implementations(&self, lookup: &Lookup<'_>, symbol: &SymbolRef) -> Outcome<Vec<FilePosition>> {
         subtypes::all(lookup, symbol, subtypes::Reply::DirectSubtypes)
     }
+
+    /// It has fixes only for its own diagnostics, so those on the line stand for the compiler's.
+    fn quick_fixes(&self, lookup: &Lookup<'_>, file: &Path, span: Span, _: &[&Problem]) -> Outcome<Vec<QuickFix>> {
+        let mut fixes = Vec::new();
+        if let Loaded::Indexed = self.load(lookup.server, file)? {
+            let open = lookup.server.reopen(file)?;
+            let lines = span.start.line()..=span.end.line();
+            for own in self.built(lookup.server, &open)?.items.iter().filter(|it| lines.contains(&it.span.start.line()))
+            {
+                fixes.extend(lookup.server.quick_fixes(file, own.span, &[own])?);
+            }
+        }
+        Ok(fixes)
+    }
 }
 
 impl Clangd {
-    /// Records each file. One that was asked about by name is always checked afresh.
-    fn results(&self, server: Connection<'_>, check: &Check<'_>) -> Outcome<HashMap<PathBuf, FileResult>> {
-        let mut kept = lock(&self.results);
-        let mut results = HashMap::new();
-        if !check.is_named() {
-            kept.look_outside();
-            kept.includes.learn(check.files(), server.files);
-            results.extend(check.files().iter().filter_map(|file| Some((file.clone(), kept.get(file)?.clone()))));
-        }
-        for (file, result) in &results {
-            record(check, file, result);
-        }
-        let files: Vec<PathBuf> = check.files().iter().filter(|file| !results.contains_key(*file)).cloned().collect();
-        let window = std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8) * 2);
-        let start = |file: &Path| {
-            Ok((
-                server.reopen(file)?,
-                server.send("textDocument/documentLink", json!({"textDocument": document(file)})),
-            ))
-        };
-        check.pipeline(&files, window, start, |file, (open, links)| {
-            let problems = self.built(server, &open)?;
-            // The links fail if another call opens the file afresh meanwhile.
-            let links = unless_refused(links.wait())?;
-            let read =
-                |link: &Value| Some((uri::to_path(string(&link["target"]))?, Span::read(&link["range"]).start.line()));
-            let result = FileResult { problems, includes: links.iter().flat_map(items).filter_map(read).collect() };
-            record(check, file, &result);
-            if !check.is_named() && links.is_some() {
-                kept.keep(file, result.clone(), |header| server.files.has_file(header));
-            }
-            results.insert(file.to_owned(), result);
-            drop(open);
-            // Each open file holds its parsed headers in memory.
-            if files.len() > window {
-                server.close(file);
-            }
-            Ok(())
-        })?;
-        Ok(results)
-    }
-
     /// Another call may open the file afresh meanwhile. Its later version proves as much.
     fn built(&self, server: Connection<'_>, open: &OpenDocument<'_>) -> Outcome<Arc<Problems>> {
         let problems = server.wait_until(|state| {
@@ -211,18 +156,4 @@ impl Clangd {
         lock(&self.outdated).remove(&open.path);
         Ok(problems)
     }
-}
-
-fn record(check: &Check<'_>, file: &Path, result: &FileResult) {
-    let mut status = Status::Checked(Severity::Hint);
-    if result.problems.errors().any(|error| error.code().as_deref() == Some("fatal_too_many_errors")) {
-        let reason = "clangd stopped at its limit of errors for a file: fix those first";
-        status = Status::NotChecked(Gap::new(GapKind::Blocked, reason));
-    }
-    // It was sent the text, which has no byte order mark.
-    check.record(file, FileReport { status, problems: result.problems.clone(), encoding: Encoding::PROTOCOL });
-}
-
-fn is_header(file: &Path) -> bool {
-    HEADERS.iter().any(|known| known.eq_ignore_ascii_case(extension(file)))
 }

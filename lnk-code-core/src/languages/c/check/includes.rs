@@ -38,22 +38,24 @@ impl Includes {
         self.0.values().any(|names| names.contains(file_name(file)))
     }
 
-    /// Forgets the text of changed files. Returns their names, and the names of all that may include them.
-    pub(super) fn forget<'a>(&mut self, changed: impl Iterator<Item = &'a Path>) -> HashSet<String> {
-        let changed: HashSet<String> = changed.map(|file| file_name(file).to_owned()).collect();
-        let mut reached = changed.clone();
-        reached.insert(ANY.to_owned());
+    pub(super) fn forget<'a>(&mut self, changed: impl Iterator<Item = &'a Path>) {
+        for file in changed {
+            self.0.remove(file_name(file));
+        }
+    }
+
+    /// The names of these files, and of all that may include them.
+    pub(super) fn includers<'a>(&self, files: impl Iterator<Item = &'a Path>) -> HashSet<String> {
+        let mut reached: HashSet<String> = files.map(file_name).chain([ANY]).map(str::to_owned).collect();
         loop {
             let includers =
                 self.0.iter().filter(|(name, names)| !reached.contains(*name) && !names.is_disjoint(&reached));
             let includers: Vec<String> = includers.map(|(name, _)| name.clone()).collect();
             if includers.is_empty() {
-                break;
+                return reached;
             }
             reached.extend(includers);
         }
-        self.0.retain(|name, _| !changed.contains(name));
-        reached
     }
 }
 
@@ -85,10 +87,10 @@ mod tests {
     }
 
     #[test]
-    fn a_change_reaches_every_includer_and_no_other_file() {
+    fn a_header_reaches_every_includer_and_no_other_file() {
         let graph = [("a.c", "a.h"), ("a.h", "deep.h"), ("b.c", "b.h"), ("computed.c", ANY)];
-        let mut includes = Includes(graph.map(|(name, included)| (name.into(), [included.into()].into())).into());
-        let mut reached = Vec::from_iter(includes.forget([Path::new("/src/deep.h")].into_iter()));
+        let includes = Includes(graph.map(|(name, included)| (name.into(), [included.into()].into())).into());
+        let mut reached = Vec::from_iter(includes.includers([Path::new("/src/deep.h")].into_iter()));
         reached.sort();
         assert_eq!(reached, [ANY, "a.c", "a.h", "computed.c", "deep.h"]);
     }
