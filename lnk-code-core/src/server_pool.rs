@@ -47,7 +47,7 @@ impl ServerPool {
         let vfs = roots.get(root.path()).and_then(Weak::upgrade).unwrap_or_else(|| Vfs::new(root, &WALK_RULES));
         roots.insert(vfs.root().path().to_owned(), Arc::downgrade(&vfs));
         let router = Router::new(&LANGUAGES, self.0.toolbox.clone());
-        Ok(Workspace::new(AnalysisHost { pool: self.0.pool.clone(), vfs, router }))
+        Ok(Workspace::new(AnalysisHost::new(self.0.pool.clone(), vfs, router, self.0.launcher.environment.clone())))
     }
 }
 

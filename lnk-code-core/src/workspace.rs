@@ -68,7 +68,7 @@ impl Workspace {
         self.host.run(options, "hover", |cx| features::hover::hover(cx, target))
     }
 
-    /// The change that would give the target a new name. Nothing is written.
+    /// The change that would give the target a new name, [verified](Patch::verified) if it can be. Nothing is written.
     pub fn rename(&self, target: &Target, new_name: &str, options: &Options) -> Result<Answer<Patch>> {
         self.host.run(options, "rename", |cx| features::rename::rename(cx, target, new_name))
     }
@@ -83,6 +83,11 @@ impl Workspace {
     /// The gaps are about files that no server serves. What a server itself lacks is among its problems.
     pub fn servers(&self, options: &Options) -> Result<Answer<Vec<ServerStatus>>> {
         self.host.run(options, "servers", features::status::servers)
+    }
+
+    /// Begins the options' [`Baseline`](crate::Baseline) with the files as they are now. No server is started.
+    pub fn begin(&self, options: &Options) -> Result<()> {
+        self.host.run(options, "begin", |_| Ok(())).map(drop)
     }
 
     /// Starts the servers of the largest projects, so that they load before the first question. Nothing is checked.

@@ -40,7 +40,8 @@ impl Subcommand {
         Ok(match self {
             Subcommand::Diagnostics(args) => {
                 let file_path = args.path.as_ref().map(|path| resolve_path(path, &args.files));
-                args.query(Request::Diagnostics { file_path, severity: args.severity, offset: args.offset })
+                let (severity, since) = (args.severity, args.since.clone());
+                args.query(Request::Diagnostics { file_path, severity, since, offset: args.offset })
             }
             Subcommand::Definition(args) => {
                 let target = parse_target(&args.target, args.within.as_deref(), &args.files)?;
@@ -108,6 +109,9 @@ with_shared_flags! {
         /// the least to show: error, warning (the default), information or hint
         #[argh(option, arg_name = "least", default = "Request::default_severity()")]
         severity: Severity,
+        /// show only the problems that this git revision did not have
+        #[argh(option, arg_name = "revision")]
+        since: Option<String>,
         /// how many problems to skip
         #[argh(option, arg_name = "count")]
         offset: Option<u32>,

@@ -16,12 +16,15 @@ impl Response {
                 if let Some(fixed) = diagnostics.fixed {
                     json["fixed"] = json!(fixed);
                 }
+                if let Some(existing) = diagnostics.existing {
+                    json["existing"] = json!(existing);
+                }
                 json
             }
             Findings::Places { page, .. } => json!({"places": first(&page.items, max_items)}),
             Findings::Symbols(page) => json!({"symbols": first(&page.items, max_items)}),
             Findings::Hover(text) => json!({"text": text}),
-            Findings::Diff(diff) => json!({"diff": diff}),
+            Findings::Diff { diff, verified } => json!({"diff": diff, "verified": verified}),
             Findings::Fixes(page) => json!({"fixes": first(&page.items, max_items)}),
         };
         if let Some((_, total)) = self.findings.offset_and_total() {
@@ -78,7 +81,7 @@ mod tests {
         let wire = json!({
             "findings": {"diagnostics": {
                 "page": {"items": [item, item], "offset": 0, "total": 2},
-                "errors": 2, "new": 0, "fixed": null, "scope": {"file": "a.rs"}, "min_severity": "warning",
+                "errors": 2, "new": 0, "fixed": null, "existing": null, "scope": {"file": "a.rs"}, "min_severity": "warning",
                 "checked": [{"tool": "cargo", "root": ".", "files": 1}], "files_by_language": {"Rust": 1},
             }},
             "completeness": {"incomplete": [{

@@ -24,6 +24,8 @@ pub(super) const LINE: Parameter = Parameter::new("line", Kind::Integer { min: 1
 pub(super) const CHARACTER: Parameter = Parameter::new("character", Kind::Integer { min: 1 });
 pub(super) const SEVERITY: Parameter =
     Parameter::new("severity", Kind::Severity).described("The least shown; default warning");
+pub(super) const SINCE: Parameter =
+    Parameter::new("since", Kind::String).described("A git revision, such as HEAD: only problems that it did not have");
 pub(super) const CONTEXT: Parameter =
     Parameter::new("context", Kind::Integer { min: 0 }).described("Source lines to show on each side");
 pub(super) const DEPTH: Parameter =

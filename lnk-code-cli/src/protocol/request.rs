@@ -13,6 +13,7 @@ pub(crate) enum Request {
         file_path: Option<String>,
         #[serde(with = "severity", default = "Request::default_severity")]
         severity: Severity,
+        since: Option<String>,
         offset: Option<u32>,
     },
     Definition {

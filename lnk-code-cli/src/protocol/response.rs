@@ -32,8 +32,12 @@ pub(crate) enum Findings {
     Symbols(Page<Symbol>),
     /// Markdown. Empty if the server has nothing to say.
     Hover(String),
-    /// A unified diff. Empty if nothing would change.
-    Diff(String),
+    Diff {
+        /// A unified diff. Empty if nothing would change.
+        diff: String,
+        /// Whether it was checked, and adds no error.
+        verified: bool,
+    },
     Fixes(Page<Fix>),
 }
 
@@ -45,7 +49,7 @@ impl Findings {
             Findings::Places { page, .. } => Some((page.offset, page.total)),
             Findings::Symbols(page) => Some((page.offset, page.total)),
             Findings::Fixes(page) => Some((page.offset, page.total)),
-            Findings::Hover(_) | Findings::Diff(_) => None,
+            Findings::Hover(_) | Findings::Diff { .. } => None,
         }
     }
 }
@@ -104,6 +108,8 @@ pub(crate) struct Diagnostics {
     pub(crate) new: usize,
     /// How many are gone, if there was a baseline to compare with.
     pub(crate) fixed: Option<usize>,
+    /// How many were left out because the revision of `since` had them.
+    pub(crate) existing: Option<usize>,
     pub(crate) checked: Vec<Checked>,
     pub(crate) files_by_language: BTreeMap<String, usize>,
     pub(crate) scope: Scope,

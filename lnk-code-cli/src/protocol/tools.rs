@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::Request;
 use super::parameters::{
-    CHARACTER, CONTEXT, DEPTH, FILE_PATH, LINE, NEW_NAME, OFFSET, Parameter, QUERY, SEVERITY, SYMBOL,
+    CHARACTER, CONTEXT, DEPTH, FILE_PATH, LINE, NEW_NAME, OFFSET, Parameter, QUERY, SEVERITY, SINCE, SYMBOL,
 };
 use crate::base::{Failure, escape};
 
@@ -25,7 +25,7 @@ pub(crate) const ALL: &[Tool] = &[
                       narrows it to a file or folder. New problems come first.",
         takes_target: false,
         required: &[],
-        optional: &[FILE_PATH, SEVERITY, OFFSET],
+        optional: &[FILE_PATH, SEVERITY, SINCE, OFFSET],
     },
     Tool {
         name: "definition",
@@ -72,7 +72,7 @@ pub(crate) const ALL: &[Tool] = &[
     },
     Tool {
         name: "rename",
-        description: "The diff that renames a symbol everywhere, for `git apply`. It writes nothing.",
+        description: "The diff that renames a symbol everywhere, for `git apply`, checked for new errors. It writes nothing.",
         takes_target: true,
         required: &[NEW_NAME],
         optional: &[],

@@ -16,9 +16,9 @@ pub(super) fn items(findings: &Findings) -> Vec<String> {
         Findings::Diagnostics(found) => found.page.items.iter().map(|item| diagnostic(&item.diagnostic)).collect(),
         Findings::Places { page, .. } => page.items.iter().map(place).collect(),
         Findings::Symbols(page) => page.items.iter().map(symbol).collect(),
-        Findings::Hover(text) | Findings::Diff(text) if text.is_empty() => Vec::new(),
+        Findings::Hover(text) | Findings::Diff { diff: text, .. } if text.is_empty() => Vec::new(),
         Findings::Hover(text) => vec![format!("{}\n", escape::text(text).trim_end())],
-        Findings::Diff(diff) => vec![diff.clone()],
+        Findings::Diff { diff, .. } => vec![diff.clone()],
         Findings::Fixes(page) => fixes(page),
     }
 }
@@ -106,8 +106,10 @@ pub(super) fn summary(response: &Response, shown: usize) -> String {
         _ if shown == 0 => nothing_found(response),
         _ => String::new(),
     };
-    if let Findings::Diagnostics(diagnostics) = &response.findings {
-        lines += &counts(diagnostics);
+    match &response.findings {
+        Findings::Diagnostics(diagnostics) => lines += &counts(diagnostics),
+        Findings::Diff { verified: true, .. } => lines += "Verified: this diff adds no error.\n",
+        _ => {}
     }
     lines
 }
@@ -121,13 +123,14 @@ fn nothing_found(response: &Response) -> String {
         Findings::Places { noun, .. } => format!("No {noun} found.\n"),
         Findings::Symbols(_) => "No symbols found.\n".to_owned(),
         Findings::Hover(_) => "The server has nothing to say about this symbol.\n".to_owned(),
-        Findings::Diff(_) => "The rename changes nothing.\n".to_owned(),
+        Findings::Diff { .. } => "The rename changes nothing.\n".to_owned(),
         Findings::Fixes(_) => "No fixes found.\n".to_owned(),
     }
 }
 
 fn no_diagnostics(diagnostics: &Diagnostics) -> String {
     let noun = if diagnostics.min_severity == Severity::Error { "errors" } else { "problems" };
+    let noun = if diagnostics.existing.is_some() { format!("new {noun}") } else { noun.to_owned() };
     let covered = covered_files(&diagnostics.files_by_language);
     match &diagnostics.scope {
         Scope::File(file) => format!("No {noun} found in {}.\n", escape::label(file)),
@@ -154,7 +157,11 @@ fn counts(diagnostics: &Diagnostics) -> String {
     if total > 0 {
         let _ = writeln!(lines, "{}: {}.", counted(total, "problem"), counted(diagnostics.errors, "error"));
     }
-    if let Some(fixed) = diagnostics.fixed
+    if let Some(existing) = diagnostics.existing {
+        if existing > 0 {
+            let _ = writeln!(lines, "Not shown: {} that the revision had too.", counted(existing, "problem"));
+        }
+    } else if let Some(fixed) = diagnostics.fixed
         && total + fixed > 0
     {
         let _ = writeln!(lines, "Since the last check: {} new, {fixed} fixed.", diagnostics.new);

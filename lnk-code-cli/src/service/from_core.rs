@@ -17,6 +17,7 @@ pub(super) fn diagnostics(answer: Answer<library::Diagnostics>, scope: Scope, mi
             errors: found.errors,
             new: found.new,
             fixed: found.fixed,
+            existing: found.existing,
             checked: found.checked.into_iter().map(checked).collect(),
             files_by_language: found.files_by_language,
             scope,
@@ -38,7 +39,7 @@ pub(super) fn hover(answer: Answer<library::Hover>) -> Response {
 }
 
 pub(super) fn patch(answer: Answer<library::Patch>) -> Response {
-    response(answer, |found| Findings::Diff(found.diff))
+    response(answer, |found| Findings::Diff { diff: found.diff, verified: found.verified })
 }
 
 pub(super) fn fixes(answer: Answer<library::Page<library::Fix>>) -> Response {

@@ -84,8 +84,11 @@ impl Service for LocalService {
         let workspace = &self.workspace;
         let options = self.options(call)?;
         Ok(match request {
-            Request::Diagnostics { file_path, severity, offset } => {
-                let options = options.severity(*severity).offset(or_zero(offset));
+            Request::Diagnostics { file_path, severity, since, offset } => {
+                let mut options = options.severity(*severity).offset(or_zero(offset));
+                if let Some(revision) = since {
+                    options = options.since(revision);
+                }
                 let answer = workspace.diagnostics(&scope(file_path), &options)?;
                 let scope = match file_path.clone() {
                     None => protocol::Scope::Workspace,

@@ -3,28 +3,25 @@
 use std::path::{Path, PathBuf};
 
 use super::Context;
-use crate::api::baseline::Origin;
+use crate::api::Baseline;
+use crate::api::origin::{Copies, Origin};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits;
 use crate::base::spool::Spool;
 use crate::extension::Edits;
-use crate::vfs::Snapshot;
+use crate::vfs::{Content, Overlay, Snapshot};
 
-/// Runs `work`. If this is the baseline's first call, the source files are copied for it meanwhile.
-pub(crate) fn while_saving_origin<T>(cx: &Context<'_>, work: impl FnOnce() -> T) -> T {
-    let files = cx.files;
-    let origin = cx.options.baseline.as_ref().map(|baseline| baseline.origin(files.revision()));
-    let Some(origin) = origin.filter(|origin| origin.sources.get().is_none()) else { return work() };
-    std::thread::scope(|scope| {
-        scope.spawn(|| origin.sources.get_or_init(|| copy_sources(files, origin)));
-        work()
-    })
+/// If this is the baseline's first request, the files are copied for it.
+pub(super) fn begin(baseline: &Baseline, files: &Snapshot) {
+    let origin = baseline.origin(files.revision());
+    origin.copies.get_or_init(|| copy_files(files, origin));
 }
 
 /// A file that was put back as it was has not changed. One of which no copy was kept is judged by its stamp.
 pub(crate) fn is_changed(cx: &Context<'_>, file: &Path) -> bool {
     let Some(baseline) = &cx.options.baseline else { return false };
     let origin = baseline.origin(cx.files.revision());
-    if cx.files.info(file).is_none_or(|info| !info.is_written_since(origin)) {
+    if cx.files.info(file).is_none_or(|info| !info.is_written_since(file, origin)) {
         return false;
     }
     let original = origin.original(file);
@@ -38,17 +35,54 @@ pub(crate) fn edits(cx: &Context<'_>, files: &[PathBuf]) -> Edits {
     }
 }
 
-/// `None` if there is no temporary folder to write in.
-fn copy_sources(files: &Snapshot, origin: &Origin) -> Option<Spool> {
+/// What turns the disk back into the origin. Data of which there is no copy stays as it is now.
+pub(super) fn overlay(files: &Snapshot, origin: &Origin) -> Result<Overlay> {
     let is_source = files.rules().is_source;
-    let sources =
-        files.files(files.root(), |path, info| !info.is_ignored && !info.is_written_since(origin) && is_source(path));
-    let mut spool = Spool::new().ok()?;
-    for file in sources.into_iter().take(limits::BASELINE_FILES) {
-        let Some(bytes) = files.read_unchanged(&file) else { continue };
-        if spool.bytes() + bytes.len() as u64 > limits::BASELINE_BYTES || spool.insert(file, &bytes).is_err() {
-            break;
+    let mut overlay = Overlay::new();
+    let Some(Copies { spool, missing }) = origin.copies.get() else { return Ok(overlay) };
+    let written = files
+        .files(files.root(), |path, info| info.is_written_since(path, origin) && (!info.is_ignored || is_source(path)));
+    let deleted = spool.iter().flat_map(Spool::paths).chain(missing).filter(|path| !files.has_file(path));
+    for path in written.iter().chain(deleted) {
+        if missing.contains(path) && is_source(path) {
+            let message = format!("no copy of {} was kept from then", files.name(path));
+            return Err(Error::new(ErrorKind::File, message));
+        }
+        let original = origin.original(path);
+        if !missing.contains(path) && (original.is_none() || original != files.read_unchanged(path)) {
+            overlay.insert(path.clone(), original.map(Content::Bytes));
         }
     }
-    Some(spool)
+    Ok(overlay)
+}
+
+/// A baseline for a caller whose edits turned the overlay's tree into the disk's.
+pub(super) fn baseline_from(overlay: &Overlay) -> Baseline {
+    Baseline::of(Origin::differing(overlay.iter().map(|(path, content)| match content {
+        Some(Content::Bytes(bytes)) => (path.clone(), Some(bytes.as_slice())),
+        _ => (path.clone(), None),
+    })))
+}
+
+/// Tracked source comes first, in case not all fits.
+fn copy_files(files: &Snapshot, origin: &Origin) -> Copies {
+    let is_source = files.rules().is_source;
+    let mut paths = files.files(files.root(), |path, info| !info.is_ignored || is_source(path));
+    paths.sort_by_cached_key(|path| (files.info(path).is_some_and(|info| info.is_ignored), !is_source(path)));
+    let mut copies = Copies { spool: Spool::new().ok(), ..Copies::default() };
+    let mut total = 0;
+    for (index, path) in paths.into_iter().enumerate() {
+        let is_kept = files.info(&path).is_some_and(|info| {
+            let fits = index < limits::BASELINE_FILES && total + info.size <= limits::BASELINE_BYTES;
+            fits && !info.is_written_since(&path, origin) && (is_source(&path) || info.size <= limits::SMALL_FILE_BYTES)
+        });
+        match is_kept.then(|| files.read_unchanged(&path)).flatten() {
+            Some(bytes) => {
+                total += bytes.len() as u64;
+                copies.keep(path, &bytes);
+            }
+            None => drop(copies.missing.insert(path)),
+        }
+    }
+    copies
 }

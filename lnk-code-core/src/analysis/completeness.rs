@@ -34,7 +34,7 @@ pub(crate) fn check_scope(cx: &Context<'_>, scope: &Path) -> Outcome<Findings> {
     }
     let is_alone = checks.len() == 1;
     let mut findings = Findings::default();
-    for (check, result) in changes::while_saving_origin(cx, || check::run_all(cx, checks)) {
+    for (check, result) in check::run_all(cx, checks) {
         match &result.outcome {
             // The failure of the only tool is the call's own. In a folder, a missing one is still a gap with files.
             Err(Interrupt::Failed(error) | Interrupt::Refused(error))

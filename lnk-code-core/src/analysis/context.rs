@@ -5,12 +5,18 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::changes;
+use super::since::Revisions;
+use super::view::ViewHost;
 use crate::api::{Answer, Completeness, Options};
 use crate::base::deadline::{Deadline, Interrupt, Outcome};
+use crate::base::environment::Environment;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::exclusive::Exclusive;
 use crate::base::gap::{Gap, GapKind, these_were};
 use crate::base::limits;
 use crate::extension::{Job, Omission};
+use crate::languages::LANGUAGES;
 use crate::pool::{Pool, Router};
 use crate::vfs::{Snapshot, Vfs};
 
@@ -19,6 +25,9 @@ pub(crate) struct AnalysisHost {
     pub(crate) pool: Arc<Pool>,
     pub(crate) vfs: Arc<Vfs>,
     pub(crate) router: Router,
+    pub(super) environment: Environment,
+    pub(super) view: Exclusive<Option<ViewHost>>,
+    pub(super) revisions: Exclusive<Revisions>,
 }
 
 pub(crate) struct Context<'a> {
@@ -43,6 +52,10 @@ struct Cause {
 }
 
 impl AnalysisHost {
+    pub(crate) fn new(pool: Arc<Pool>, vfs: Arc<Vfs>, router: Router, environment: Environment) -> AnalysisHost {
+        AnalysisHost { pool, vfs, router, environment, view: Exclusive::default(), revisions: Exclusive::default() }
+    }
+
     /// Runs a request, and runs it again if a file that the answer quotes or measures changed meanwhile: a position
     /// from one text means something else in another.
     pub(crate) fn run<T: Default>(
@@ -63,6 +76,9 @@ impl AnalysisHost {
                 }
             };
             log::debug!("{name}: caught up with the disk after {:.1?}", deadline.started().elapsed());
+            if let Some(baseline) = &options.baseline {
+                changes::begin(baseline, &files);
+            }
             let cx = Context::new(self, &files, options, &deadline);
             let outcome = request(&cx);
             let is_stale = matches!(outcome, Err(Interrupt::Stale)) || files.is_stale();
@@ -108,8 +124,18 @@ impl<'a> Context<'a> {
         Job { files: self.files, deadline: self.deadline }
     }
 
+    /// The options of a request that is made on this one's behalf, in the time that is left.
+    pub(crate) fn nested_options(&self) -> Options {
+        let mut options = self.options.clone().deadline(self.deadline.remaining());
+        (options.baseline, options.since) = (None, None);
+        options
+    }
+
     /// Whether the caller's `exclude`, or the project's, names this file.
     pub(crate) fn excludes(&self, file: &Path) -> bool {
+        if self.options.languages.as_ref().is_some_and(|names| !names.contains(&LANGUAGES.of(file).name())) {
+            return true;
+        }
         let file = self.files.relative(file);
         self.options.excludes(file) || self.project_options.as_ref().is_some_and(|options| options.excludes(file))
     }
@@ -126,7 +152,7 @@ impl<'a> Context<'a> {
     pub(crate) fn gap_about(&self, file: &Path, what: &str, gap: &Gap) {
         let file = self.files.relative(file).to_owned();
         let mut causes = self.causes.borrow_mut();
-        match causes.iter_mut().rfind(|cause| cause.gap == *gap) {
+        match causes.iter_mut().rfind(|cause| cause.gap == *gap && (cause.files.is_empty() || cause.what == what)) {
             Some(cause) if cause.files.is_empty() => {
                 *cause = Cause { gap: gap.clone(), what: what.into(), files: vec![file] }
             }
@@ -145,6 +171,20 @@ impl<'a> Context<'a> {
         if !notes.contains(&note) {
             notes.push(note);
         }
+    }
+
+    /// Makes the gaps and notes of a nested request this one's own.
+    pub(crate) fn adopt<T>(&self, answer: Answer<T>) -> T {
+        for gap in answer.completeness.gaps() {
+            self.gap(gap.clone());
+        }
+        if answer.completeness == Completeness::Assumed {
+            self.assume_finished();
+        }
+        for note in answer.notes {
+            self.note(note);
+        }
+        answer.found
     }
 
     /// Says that a tool's silence stood in for a completion signal.

@@ -12,9 +12,14 @@ use crate::base::text::inline_path;
 use crate::extension::Lookup;
 use crate::lsp::PositionMap;
 use crate::lsp::proto::{EditStep, TextEdit, WorkspaceEdit};
-use crate::vfs::Source;
+use crate::vfs::{Root, Source};
 
 pub(crate) fn patch(lookup: &Lookup<'_>, edit: &WorkspaceEdit) -> Result<Patch> {
+    Ok(to_patch(lookup.files, &changes(lookup, edit)?))
+}
+
+/// Their paths are relative to the workspace root.
+pub(crate) fn changes(lookup: &Lookup<'_>, edit: &WorkspaceEdit) -> Result<Vec<FileChange>> {
     let mut draft = Draft { lookup, files: BTreeMap::new(), deleted: Vec::new(), unread: Vec::new() };
     for step in &edit.0 {
         draft.apply(step)?;
@@ -28,11 +33,15 @@ pub(crate) fn patch(lookup: &Lookup<'_>, edit: &WorkspaceEdit) -> Result<Patch> 
         changes.push(FileChange { before: Some(relative(origin)), after: None });
     }
     changes.retain(|change| change.before != change.after);
+    Ok(changes)
+}
+
+pub(super) fn to_patch(root: &Root, changes: &[FileChange]) -> Patch {
     let files =
         changes.iter().filter_map(|change| Some(change.after.as_ref().or(change.before.as_ref())?.0.clone())).collect();
     // In a header of git's own kind, paths start at the top of the repository.
-    let prefix = lookup.files.repository().and_then(|top| lookup.files.root().strip_prefix(top).ok());
-    Ok(Patch { diff: unified(&changes, prefix.unwrap_or(Path::new(""))), files })
+    let prefix = root.repository().and_then(|top| root.path().strip_prefix(top).ok());
+    Patch { diff: unified(changes, prefix.unwrap_or(Path::new(""))), files, verified: false }
 }
 
 struct Draft<'a, 'v> {

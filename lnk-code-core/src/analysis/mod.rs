@@ -15,9 +15,13 @@ pub(crate) mod mentions;
 pub(crate) mod navigation;
 pub(crate) mod places;
 pub(crate) mod plan;
+pub(crate) mod problems;
 mod qualified_name;
 pub(crate) mod resolve;
 mod resolve_by_name;
+pub(crate) mod since;
 pub(crate) mod suggest;
+pub(crate) mod verify;
+mod view;
 
 pub(crate) use self::context::{AnalysisHost, Context};

@@ -1,18 +1,20 @@
 //! Which problems are new, and how many are fixed.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::SystemTime;
 
+use super::fingerprint::{Fingerprint, pair_off};
+use super::origin::Origin;
 use super::results::Severity;
-use crate::base::spool::Spool;
 use crate::base::sync::lock;
 
 /// What one caller has been told so far, so that the next answer can say what changed.
 ///
 /// Each file is compared with the last answer that checked it before the latest change on disk, so asking again gives
-/// the same marks. Use one baseline for each agent and workspace. Clones share one state.
+/// the same marks. A file that no answer has checked is compared with the tree as it was when the baseline began, at its
+/// first request of any kind. Use one baseline for each agent and workspace. Clones share one state.
 #[derive(Clone, Debug, Default)]
 pub struct Baseline(Arc<Shared>);
 
@@ -23,31 +25,11 @@ struct Shared {
     files: Mutex<BTreeMap<PathBuf, History>>,
 }
 
-/// The workspace as it was when the baseline was first used. A file created later is known to have had no problems.
-#[derive(Debug)]
-pub(crate) struct Origin {
-    pub(crate) revision: u64,
-    /// When it began, if that was before its first use.
-    pub(crate) since: Option<SystemTime>,
-    /// The source files' contents, as far as they could be kept.
-    pub(crate) sources: OnceLock<Option<Spool>>,
-}
-
 #[derive(Debug, Default)]
 struct History {
     revision: u64,
     now: Vec<Fingerprint>,
     before: Option<Vec<Fingerprint>>,
-}
-
-/// What identifies a problem when its position does not.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Fingerprint {
-    pub(crate) severity: Severity,
-    /// Its code and message.
-    pub(crate) kind: u64,
-    /// The text of its line, which tells two copies apart.
-    pub(crate) line: u64,
 }
 
 /// One file of an answer.
@@ -66,14 +48,14 @@ pub(crate) struct Comparison {
 }
 
 impl Baseline {
-    /// Knows nothing yet: the first answer has no marks.
+    /// It begins at its first request. [`Workspace::begin`](crate::Workspace::begin) is one that does nothing else.
     pub fn new() -> Baseline {
         Baseline::default()
     }
 
     /// Takes the place of a baseline that began at this time and was lost, as with the process that held it.
     ///
-    /// Its first answer has no marks either. But a file that was written since then counts as changed, so it is checked
+    /// Its first answer has no marks. But a file that was written since then counts as changed, so it is checked
     /// where an untouched one would be left out.
     pub fn since(began: SystemTime) -> Baseline {
         Baseline(Arc::new(Shared { since: Some(began.max(SystemTime::UNIX_EPOCH)), ..Shared::default() }))
@@ -82,7 +64,27 @@ impl Baseline {
     /// Begins at this revision, unless it has begun.
     pub(crate) fn origin(&self, revision: u64) -> &Arc<Origin> {
         let since = self.0.since;
-        self.0.origin.get_or_init(|| Arc::new(Origin { revision, since, sources: OnceLock::new() }))
+        self.0.origin.get_or_init(|| Arc::new(Origin::new(revision, since)))
+    }
+
+    /// One that began with this origin.
+    pub(crate) fn of(origin: Origin) -> Baseline {
+        Baseline(Arc::new(Shared { origin: Arc::new(origin).into(), ..Shared::default() }))
+    }
+
+    /// Whether an answer has checked this file.
+    pub(crate) fn knows(&self, file: &Path) -> bool {
+        lock(&self.0.files).contains_key(file)
+    }
+
+    /// Takes what the origin's tree had for an answer that was given then, for each file that it does not know.
+    pub(crate) fn learn_origin(&self) {
+        let Some(origin) = self.0.origin.get() else { return };
+        let mut files = lock(&self.0.files);
+        for (path, problems) in &lock(&origin.problems).files {
+            let first = || History { revision: origin.revision, now: problems.clone(), before: None };
+            files.entry(path.clone()).or_insert_with(first);
+        }
     }
 
     /// The files under `scope` that had problems, so that the caller can see which of them are gone.
@@ -156,13 +158,6 @@ impl Baseline {
     }
 }
 
-impl Origin {
-    /// `None` if there was no such file, or no copy was kept.
-    pub(crate) fn original(&self, file: &Path) -> Option<Vec<u8>> {
-        self.sources.get()?.as_ref()?.get(file)
-    }
-}
-
 impl History {
     fn has_problems(&self) -> bool {
         !self.now.is_empty() || self.before.as_ref().is_some_and(|before| !before.is_empty())
@@ -174,23 +169,6 @@ impl History {
             self.before = Some(self.now.clone());
         }
     }
-}
-
-/// Pairs old problems with present ones, clearing `is_new` for each that finds its match. Returns the old ones left over.
-/// Copies on a line with the same text are paired first, so that the added copy is the one that shows as new.
-fn pair_off(mut old: Vec<Fingerprint>, present: &[Fingerprint], is_new: &mut [bool]) -> Vec<Fingerprint> {
-    for by_line in [true, false] {
-        let key = |mark: &Fingerprint| (mark.kind, by_line.then_some(mark.line));
-        let mut unpaired: HashMap<_, Vec<Fingerprint>> = HashMap::new();
-        for mark in old {
-            unpaired.entry(key(&mark)).or_default().push(mark);
-        }
-        for (mark, is_new) in present.iter().zip(is_new.iter_mut()).filter(|(_, is_new)| **is_new) {
-            *is_new = unpaired.get_mut(&key(mark)).and_then(Vec::pop).is_none();
-        }
-        old = unpaired.into_values().flatten().collect();
-    }
-    old
 }
 
 #[cfg(test)]

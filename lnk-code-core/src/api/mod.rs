@@ -2,7 +2,9 @@
 
 mod answer;
 pub(crate) mod baseline;
-mod options;
+pub(crate) mod fingerprint;
+pub(crate) mod options;
+pub(crate) mod origin;
 mod results;
 pub(crate) mod spec;
 mod target;

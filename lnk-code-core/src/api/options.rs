@@ -23,6 +23,9 @@ pub struct Options {
     pub(crate) on_progress: Option<OnProgress>,
     pub(crate) severity: Severity,
     pub(crate) baseline: Option<Baseline>,
+    pub(crate) since: Option<Since>,
+    /// If this is set, the files of other languages count as excluded.
+    pub(crate) languages: Option<Vec<&'static str>>,
     pub(crate) context: usize,
     pub(crate) depth: usize,
     offset: usize,
@@ -30,6 +33,13 @@ pub struct Options {
     exclude: Option<Arc<Gitignore>>,
     /// Whether `exclude` has the patterns of the project's own file already.
     pub(crate) has_project_excludes: bool,
+}
+
+/// The earlier tree whose problems an answer leaves out.
+#[derive(Clone)]
+pub(crate) enum Since {
+    Revision(String),
+    Start(Baseline),
 }
 
 impl Default for Options {
@@ -40,6 +50,8 @@ impl Default for Options {
             on_progress: None,
             severity: Severity::Warning,
             baseline: None,
+            since: None,
+            languages: None,
             context: 0,
             depth: 1,
             offset: 0,
@@ -96,6 +108,17 @@ impl Options {
     /// Marks new problems and counts fixed ones against this baseline, and moves it on.
     pub fn baseline(self, baseline: &Baseline) -> Options {
         Options { baseline: Some(baseline.clone()), ..self }
+    }
+
+    /// Gives only the problems that this git revision did not have, and counts the rest in
+    /// [`existing`](crate::Diagnostics::existing). A [`baseline`](Self::baseline) is then neither used nor moved on.
+    pub fn since(self, revision: impl Into<String>) -> Options {
+        Options { since: Some(Since::Revision(revision.into())), ..self }
+    }
+
+    /// Like [`since`](Self::since), with the files as they were when this baseline began in place of a revision.
+    pub fn since_start_of(self, baseline: &Baseline) -> Options {
+        Options { since: Some(Since::Start(baseline.clone())), ..self }
     }
 
     /// How many source lines to give on each side of a place: none by default, 20 at most.

@@ -99,7 +99,7 @@ pub struct Diagnostic {
     pub code: Option<String>,
     /// The source line, with its indentation.
     pub text: Option<String>,
-    /// Whether the [`Baseline`](crate::Baseline) knew the file without this problem.
+    /// Whether the [`Baseline`](crate::Baseline), or the earlier tree, is known not to have had this problem.
     pub new: bool,
 }
 
@@ -115,6 +115,8 @@ pub struct Diagnostics {
     pub new: usize,
     /// How many problems are gone, if the baseline had something to compare with.
     pub fixed: Option<usize>,
+    /// How many problems were left out because the tree of [`Options::since`](crate::Options::since) had them.
+    pub existing: Option<usize>,
     /// What the answer covers.
     pub checked: Vec<Checked>,
     /// How many files that is, for each language by its name as people write it. Several tools may share a file.
@@ -183,6 +185,8 @@ pub struct Patch {
     pub diff: String,
     /// The files that it touches.
     pub files: Vec<PathBuf>,
+    /// Whether it was checked, and adds no error. A quick fix is not checked.
+    pub verified: bool,
 }
 
 /// A quick fix that a server offers.

@@ -141,6 +141,10 @@ impl Deadline {
         Instant::now() >= self.ends
     }
 
+    pub(crate) fn remaining(&self) -> Duration {
+        self.ends.saturating_duration_since(Instant::now())
+    }
+
     pub(crate) fn waited(&self) -> Duration {
         lock(&self.clock).waited
     }

@@ -132,6 +132,14 @@ impl Gap {
         self
     }
 
+    /// Replaces a path in its text.
+    pub(crate) fn replace(&mut self, from: &str, to: &str) {
+        let Fields { message, detail, fix, .. } = self.fields();
+        for text in [Some(message), detail.as_mut(), fix.as_mut()].into_iter().flatten() {
+            *text = text.replace(from, to);
+        }
+    }
+
     fn with_fix(mut self, sentence: String, fix: String) -> Gap {
         self.fields().message = format!("{}. {sentence}", self.0.message);
         self.fields().fix = Some(fix);

@@ -39,11 +39,21 @@ pub(crate) const PENDING_CHANGES: usize = 10_000;
 pub(crate) const HELD_SOURCE_BYTES: usize = 64 * MIB;
 /// The source text that is kept between calls.
 pub(crate) const CACHED_SOURCE_BYTES: usize = 8 * MIB;
-/// How many source files, and bytes of them, a baseline keeps a copy of.
+/// How many files, and bytes of them, a baseline keeps a copy of.
 pub(crate) const BASELINE_FILES: usize = 20_000;
 pub(crate) const BASELINE_BYTES: u64 = 128 * MIB as u64;
 /// How long the search for the fewest changed lines of a file may take. After that, more lines count as changed.
 pub(crate) const LINE_DIFF: Duration = Duration::from_millis(200);
+
+// Other trees than the disk's.
+/// How much a view may copy.
+pub(crate) const VIEW_BYTES: u64 = 2048 * MIB as u64;
+/// A larger file that is not text is linked into a view. A baseline keeps no larger file that is not source.
+pub(crate) const SMALL_FILE_BYTES: u64 = MIB as u64;
+/// How many revisions' results are kept.
+pub(crate) const CACHED_REVISIONS: usize = 4;
+/// How many files of an earlier tree are checked one by one, because a check of their folder leaves them out.
+pub(crate) const EARLIER_NAMED_FILES: usize = 20;
 
 // Servers.
 /// How many may run at once, however little memory they take.

@@ -3,6 +3,7 @@
 pub(crate) mod deadline;
 pub(crate) mod environment;
 pub(crate) mod error;
+pub(crate) mod exclusive;
 pub(crate) mod gap;
 pub(crate) mod limits;
 pub(crate) mod line_index;

@@ -33,7 +33,7 @@ impl Spool {
         Some(bytes)
     }
 
-    pub(crate) fn bytes(&self) -> u64 {
-        self.length
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.copies.keys()
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use similar::{DiffTag, TextDiff};
 
-use crate::api::baseline::Origin;
+use crate::api::origin::Origin;
 use crate::base::limits;
 use crate::vfs::Snapshot;
 
@@ -20,7 +20,7 @@ pub(crate) struct Edits {
 
 impl Edits {
     pub(crate) fn among(candidates: &[PathBuf], files: &Snapshot, origin: &Arc<Origin>) -> Edits {
-        let was_written = |file: &&PathBuf| files.info(file).is_some_and(|info| info.is_written_since(origin));
+        let was_written = |file: &&PathBuf| files.info(file).is_some_and(|info| info.is_written_since(file, origin));
         let files: Vec<PathBuf> = candidates.iter().filter(was_written).cloned().collect();
         Edits { origin: (!files.is_empty()).then(|| origin.clone()), files }
     }

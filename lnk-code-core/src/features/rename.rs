@@ -1,7 +1,7 @@
 //! The diff that gives a symbol another name.
 
 use crate::analysis::resolve::{self, Resolved};
-use crate::analysis::{Context, coverage, edit, inactive_code, mentions, navigation};
+use crate::analysis::{Context, coverage, edit, inactive_code, mentions, navigation, verify};
 use crate::api::{Patch, Target};
 use crate::base::deadline::{Interrupt, Outcome};
 use crate::base::error::{Error, ErrorKind};
@@ -18,7 +18,7 @@ pub(crate) fn rename(cx: &Context<'_>, target: &Target, new_name: &str) -> Outco
             inline(new_name)
         )));
     }
-    resolve::with_target(cx, target, |lookup, target| {
+    let changes = resolve::with_target(cx, target, |lookup, target| {
         if target.symbol.name == new_name {
             return Err(invalid(format!("it is already named `{}`: send another name", inline(new_name))));
         }
@@ -36,22 +36,23 @@ pub(crate) fn rename(cx: &Context<'_>, target: &Target, new_name: &str) -> Outco
         } else {
             coverage::cover_uses(cx, lookup, &target)?;
         }
-        let patch = edit::patch(lookup, &lookup.navigator.rename(lookup, symbol, new_name, &uses)?)?;
-        if patch.diff.is_empty() {
+        let changes = edit::changes(lookup, &lookup.navigator.rename(lookup, symbol, new_name, &uses)?)?;
+        if changes.is_empty() {
             let server = lookup.server_name();
             return Err(invalid(format!(
                 "{server} finds nothing to rename there: aim at a name that this project declares"
             )));
         }
         let alias = format!("{new_name} as {}", symbol.name);
-        if patch.diff.lines().any(|line| line.starts_with('+') && line.contains(&alias)) {
+        if changes.iter().filter_map(|change| change.after.as_ref()).any(|(_, text)| text.contains(&alias)) {
             let name = inline(&symbol.name);
             cx.note(format!(
                 "A re-export keeps `{name}` as an alias, so the files that import it there are unchanged."
             ));
         }
-        Ok(patch)
-    })
+        Ok(changes)
+    })?;
+    verify::patch(cx, &changes)
 }
 
 fn is_name(name: &str) -> bool {

@@ -64,6 +64,11 @@ impl Router {
         Router { languages, toolbox, cache: Mutex::default() }
     }
 
+    /// A router with the same tools, for another workspace.
+    pub(crate) fn fork(&self) -> Router {
+        Router::new(self.languages, self.toolbox.clone())
+    }
+
     pub(crate) fn specs(&self) -> impl Iterator<Item = &ServerSpec> {
         self.toolbox.specs()
     }

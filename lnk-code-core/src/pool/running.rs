@@ -1,6 +1,6 @@
 //! What a pool's owner may see of its running tools, and how it makes one go.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -41,6 +41,14 @@ impl Pool {
         drop(actors);
         actor.close();
         true
+    }
+
+    /// Stops the tools of one workspace, which no call may be using.
+    pub(crate) fn close_workspace(&self, folder: &Path) {
+        let closed: Vec<_> = lock(&self.actors).extract_if(|(root, _), _| root == folder).collect();
+        for (_, actor) in closed {
+            actor.close();
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use gix_index::hash::Kind;
+use gix::hash::Kind;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::root::Root;
@@ -84,7 +84,7 @@ impl IgnoreRules {
             let file = index_file(top);
             self.indexes.push((file.clone(), Stamp::at(&file)));
             // Nothing in the file says which hash the repository uses.
-            let read = |hash| gix_index::File::at(&file, hash, true, gix_index::decode::Options::default()).ok();
+            let read = |hash| gix::index::File::at(&file, hash, true, gix::index::decode::Options::default()).ok();
             let Some(index) = [Kind::Sha1, Kind::Sha256].into_iter().filter(|_| file.is_file()).find_map(read) else {
                 continue;
             };

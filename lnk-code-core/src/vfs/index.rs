@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::changes::{Change, ChangeKind};
 use super::rules::{Role, WalkRules};
 use super::stamp::Stamp;
-use crate::api::baseline::Origin;
+use crate::api::origin::Origin;
 
 #[derive(Default)]
 pub(super) struct Index {
@@ -19,6 +19,8 @@ pub(super) struct Index {
     pub(super) revision: u64,
     /// The revision of the last change that a user would call an edit: not a write to an ignored log file.
     pub(super) last_edit: u64,
+    /// The revision of the last such edit to a package, or to a file that git ignores.
+    pub(super) last_shared_change: u64,
     /// The last revision at which a file came or went, or became ignored or tracked.
     pub(super) last_listing_change: u64,
     /// The last revision at which a file became ignored, or ceased to be.
@@ -53,15 +55,19 @@ pub(crate) struct FileInfo {
     /// The revisions at which it appeared, and last changed. Zero is "before the first walk".
     pub(crate) created: u64,
     pub(crate) changed: u64,
+    pub(crate) size: u64,
     /// Nanoseconds since 1970.
     pub(crate) mtime: i64,
     pub(crate) ctime: i64,
 }
 
 impl FileInfo {
-    pub(crate) fn is_written_since(&self, origin: &Origin) -> bool {
+    /// Whether the file at this path may differ from the origin's.
+    pub(crate) fn is_written_since(&self, path: &Path, origin: &Origin) -> bool {
         let stamp = Stamp { ctime: self.ctime, ..Stamp::default() };
-        self.changed > origin.revision || origin.since.is_some_and(|since| stamp.may_be_after(since))
+        self.changed > origin.revision
+            || origin.since.is_some_and(|since| stamp.may_be_after(since))
+            || origin.differing.contains(path)
     }
 }
 
@@ -78,6 +84,7 @@ impl Index {
             is_ignored: entry.matches_ignore_rule && !self.tracked.contains(path),
             created: entry.created,
             changed: entry.changed,
+            size: entry.stamp.size,
             mtime: entry.stamp.mtime,
             ctime: entry.stamp.ctime,
         }
@@ -89,7 +96,12 @@ impl Index {
         if change.kind != ChangeKind::Changed {
             self.last_listing_change = self.changes;
         }
-        if change.is_package || !self.info(&change.path, entry).is_ignored || (rules.is_source)(&change.path) {
+        let is_ignored = self.info(&change.path, entry).is_ignored;
+        let is_shared = change.is_package || (is_ignored && (rules.is_source)(&change.path));
+        if is_shared {
+            self.last_shared_change = self.changes;
+        }
+        if is_shared || !is_ignored {
             self.last_edit = self.changes;
         }
         self.changes

@@ -2,13 +2,16 @@
 //!
 //! A call begins with [`Vfs::refresh`], which catches up with the disk and tells each [`Subscriber`] what changed. It
 //! then reads only through its [`Snapshot`]. A [`ReadSet`] follows the files that one tool has read, wherever they
-//! are. Nothing here knows a language: [`WalkRules`] says which folders to skip.
+//! are. An [`Overlay`] describes another tree, such as a git [`Revision`], and [`write_view`] lays it out for tools to
+//! read. Nothing here knows a language: [`WalkRules`] says which folders to skip.
 
 mod changes;
 mod gitignore;
 mod grep;
 mod index;
+mod overlay;
 mod read_set;
+mod revision;
 mod root;
 mod rules;
 mod scanner;
@@ -17,6 +20,7 @@ mod source;
 mod stamp;
 #[cfg(test)]
 pub(crate) mod tests;
+mod view;
 mod watch;
 
 use std::collections::BTreeSet;
@@ -24,14 +28,14 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::SystemTime;
 
-use crossbeam_channel::{Receiver, Sender, bounded};
-
 pub(crate) use self::changes::{Change, ChangeKind, ChangeSet};
 pub(crate) use self::grep::Pattern;
 use self::grep::WordCache;
 use self::index::Index;
+pub(crate) use self::overlay::{Content, Overlay};
 use self::read_set::ExternalWatcher;
 pub(crate) use self::read_set::{Input, ReadSet};
+pub(crate) use self::revision::{Repository, Revision};
 pub(crate) use self::root::Root;
 pub(crate) use self::rules::{FolderRules, WalkRules};
 use self::scanner::Scanner;
@@ -39,7 +43,9 @@ pub(crate) use self::snapshot::Snapshot;
 pub(crate) use self::source::Source;
 use self::source::SourceCache;
 pub(crate) use self::stamp::nanoseconds;
+pub(crate) use self::view::write_view;
 use crate::base::deadline::{Deadline, Outcome};
+use crate::base::exclusive::Exclusive;
 use crate::base::sync::lock;
 
 /// Is told of every change, before any call can see it. It must not block.
@@ -51,35 +57,21 @@ pub(crate) struct Vfs {
     root: Root,
     rules: &'static WalkRules,
     index: Mutex<Index>,
-    scanner: Mutex<Scanner>,
-    /// Holds one permit to scan. Unlike a lock, it can be waited for with a deadline.
-    permit: (Sender<()>, Receiver<()>),
+    scanner: Exclusive<Scanner>,
     subscribers: Mutex<Vec<Weak<dyn Subscriber>>>,
     external: Mutex<ExternalWatcher>,
     sources: Mutex<SourceCache>,
     words: Mutex<WordCache>,
 }
 
-/// Gives the permit back, even after a panic.
-struct Permit<'a>(&'a Sender<()>);
-
-impl Drop for Permit<'_> {
-    fn drop(&mut self) {
-        let _ = self.0.send(());
-    }
-}
-
 impl Vfs {
     /// Looks at nothing until the first [`refresh`](Self::refresh).
     pub(crate) fn new(root: Root, rules: &'static WalkRules) -> Arc<Vfs> {
-        let permit = bounded(1);
-        drop(Permit(&permit.0));
         Arc::new(Vfs {
             root,
             rules,
             index: Mutex::default(),
-            scanner: Mutex::default(),
-            permit,
+            scanner: Exclusive::default(),
             subscribers: Mutex::default(),
             external: Mutex::default(),
             sources: Mutex::default(),
@@ -119,11 +111,7 @@ impl Vfs {
     }
 
     fn scan(&self, deadline: &Deadline, work: impl FnOnce(&mut Scanner) -> Outcome<()>) -> Outcome<()> {
-        if self.permit.1.try_recv().is_err() {
-            deadline.receive(&self.permit.1, None, || scanner::ACTIVITY.to_owned())?;
-        }
-        let _permit = Permit(&self.permit.0);
-        let mut scanner = lock(&self.scanner);
+        let mut scanner = self.scanner.lock(deadline, scanner::ACTIVITY)?;
         let outcome = work(&mut scanner);
         let changes = scanner.take_changes();
         if !changes.is_empty() {

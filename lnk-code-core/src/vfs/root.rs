@@ -19,11 +19,13 @@ use crate::base::path::normalize;
 use crate::base::text::inline_path;
 
 /// The workspace root, with links resolved.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Root {
     path: Arc<Path>,
     /// The folder whose configuration files may be read, and that tools may read whole: this one, or one above it.
     reach: Arc<Path>,
+    /// For a view: what it links to in the project, which tools may read too.
+    shared: Arc<[PathBuf]>,
 }
 
 impl Root {
@@ -36,7 +38,7 @@ impl Root {
         let root = path.canonicalize().map_err(|error| refuse(&error))?;
         root.read_dir().map_err(|error| refuse(&error))?;
         let path: Arc<Path> = root.into();
-        Ok(Root { reach: path.clone(), path })
+        Ok(Root { reach: path.clone(), path, shared: Arc::default() })
     }
 
     /// Extends the reach to the repository that encloses the root, unless that is the home folder or above.
@@ -49,7 +51,28 @@ impl Root {
 
     /// Reads all that is in reach. Never quote what it reads.
     pub(crate) fn reach(&self) -> Root {
-        Root { path: self.reach.clone(), reach: self.reach.clone() }
+        Root { path: self.reach.clone(), ..self.clone() }
+    }
+
+    /// This root at `place`, in a view whose top is `top`.
+    pub(super) fn in_view(top: &Path, place: &Path, mut shared: Vec<PathBuf>) -> Root {
+        shared.sort();
+        Root { path: place.into(), reach: top.into(), shared: shared.into() }
+    }
+
+    pub(crate) fn shared(&self) -> &[PathBuf] {
+        &self.shared
+    }
+
+    /// Reads a file anywhere in reach, or in what a view shares. Never quote it.
+    pub(super) fn read_in_reach(&self, path: &Path) -> Result<String> {
+        if !self.shared.is_empty()
+            && let Ok(real) = path.canonicalize()
+            && let Some(folder) = self.shared.iter().find(|shared| real.starts_with(shared))
+        {
+            return Root { path: folder.as_path().into(), ..self.clone() }.read_text(&real);
+        }
+        self.reach().read_text(path)
     }
 
     /// `folder` and the folders above it, as far as they are in reach.

@@ -68,6 +68,11 @@ impl Snapshot {
         self.last_edit
     }
 
+    /// The revision of the last change to a package or to ignored source, which every git revision shares.
+    pub(crate) fn last_shared_change(&self) -> u64 {
+        lock(&self.vfs.index).last_shared_change
+    }
+
     /// `None` for a path that is not indexed: it is missing, outside the root, or in a folder that is skipped.
     pub(crate) fn info(&self, path: &Path) -> Option<FileInfo> {
         let index = lock(&self.vfs.index);
@@ -176,7 +181,7 @@ impl Snapshot {
 
     /// Like [`read_text`](Self::read_text), but the file may lie anywhere in reach. Never quote it.
     pub(crate) fn read_configuration(&self, path: &Path) -> Result<String> {
-        Ok(self.recorded(path, self.reach().read_text(path))?.trim_start_matches('\u{feff}').to_owned())
+        Ok(self.recorded(path, self.read_in_reach(path))?.trim_start_matches('\u{feff}').to_owned())
     }
 
     pub(crate) fn read_toml(&self, path: &Path) -> Option<toml::Table> {

@@ -61,7 +61,7 @@ fn check(setup: &str, steps: &[(&str, &str)]) {
     for is_watched in [true, false] {
         let fixture = Fixture::new(setup);
         if !is_watched {
-            lock(&fixture.vfs.scanner).watcher = None;
+            fixture.vfs.scanner.lock(&Deadline::none(), "").unwrap().watcher = None;
             fixture.run("true");
         }
         for (line, expected) in steps {

@@ -8,6 +8,7 @@ mod go;
 mod kit;
 mod python;
 mod rust;
+mod since;
 mod typescript;
 
 use std::process::Command;

@@ -10,3 +10,4 @@ mod projects;
 mod several_targets;
 mod shop;
 mod targets;
+mod verified;

@@ -45,6 +45,10 @@ impl<'a> Launch<'a> {
         for path in &launcher.sandbox.read {
             policy.allow_read(path);
         }
+        // These were found as plain files and folders. One that has since become a link grants nothing.
+        for path in search.files.shared().iter().filter(|path| path.canonicalize().is_ok_and(|real| real == **path)) {
+            policy.read.insert(path.clone());
+        }
         for path in launcher.sandbox.write.iter().chain([&cache.path(), &cache.scratch()]) {
             policy.allow_write(path);
         }

@@ -1,0 +1,87 @@
+//! Problems compared with an earlier tree: a git revision, or the start of a baseline.
+
+use lnk_code_core::{Baseline, Diagnostics, ErrorKind, Options, Scope, Severity};
+
+use super::kit;
+use crate::support::{MARK, Project, Server, confirmed, options};
+
+fn errors(project: &Project, options: Options) -> Diagnostics {
+    confirmed(project.workspace().diagnostics(&Scope::all(), &options.severity(Severity::Error)))
+}
+
+on_servers!(only_what_a_revision_did_not_have_is_given: gopls, pyright, typescript_language_server, clangd);
+fn only_what_a_revision_did_not_have_is_given(server: Server) {
+    let kit = kit::of(server);
+    let project = project!(server, kit.fixture);
+    let extension = kit.till.rsplit('.').next().unwrap();
+    // In a package of its own, so that it keeps no importer from being checked.
+    let old = format!("old/first.{extension}");
+    project.write(&old, kit.mistake.replace(MARK, "") + "\n");
+    project.list_for_compiler(&[kit.till, &old]);
+    project.shell("git init -q && git add . && git commit -qm one");
+    let found = errors(&project, options().since("HEAD"));
+    assert_eq!((project.listed(&found), found.existing), (String::new(), Some(1)));
+
+    let moved = format!("old/second.{extension}");
+    project.write(&moved, format!("{} Moved down.\n{}", kit.comment, project.read(&old)));
+    project.shell(&format!("rm {old}"));
+    project.list_for_compiler(&[kit.till, &moved]);
+    project.replace(kit.sums, kit.parameters.0, kit.parameters.1);
+    let found = errors(&project, options().since("HEAD"));
+    assert_eq!((project.listed(&found), found.existing), (format!("{}: {} [new]", kit.till, kit.broken_call), Some(1)));
+    project.shell("git diff --cached --quiet && git add . && git commit -qm two");
+    assert_eq!(errors(&project, options().since("HEAD")).existing, Some(2));
+    assert_eq!(errors(&project, options().since("HEAD~1")).errors, 1);
+}
+
+on_servers!(a_revision_that_is_not_there_is_an_error_and_git_runs_nothing: ty);
+fn a_revision_that_is_not_there_is_an_error_and_git_runs_nothing(server: Server) {
+    let project = project!(server, "//- a.py\nwrong: int = 'no'\n");
+    let refusal = |project: &Project, folder: &str, revision: &str| {
+        let workspace = project.open(&project.root.join(folder));
+        let error = workspace.diagnostics(&Scope::all(), &options().since(revision)).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::InvalidArgument);
+        error.to_string()
+    };
+    assert!(refusal(&project, "", "HEAD").contains("is in no git repository"));
+    project.shell("git init -q && git add . && git commit -qm one && git commit -qm two --allow-empty");
+    project.shell(r#"git clone -q --depth 1 "file://$PWD" ../shallow"#);
+    assert!(refusal(&project, "", "--help").contains("`--help` is not a revision"));
+    assert!(refusal(&project, "../shallow", "HEAD~1").contains("git fetch --unshallow"));
+
+    project.shell(
+        r#"echo '* filter=x' > .gitattributes; echo 'fine = 1' >> a.py
+        for key in core.fsmonitor filter.x.smudge filter.x.clean; do git config $key "touch $PWD/../ran"; done"#,
+    );
+    assert_eq!(errors(&project, options().since("HEAD")).existing, Some(1));
+    assert!(!project.root.with_file_name("ran").exists());
+}
+
+on_servers!(a_baseline_holds_the_tree_of_its_start_whenever_the_first_question_comes: pyright);
+fn a_baseline_holds_the_tree_of_its_start_whenever_the_first_question_comes(server: Server) {
+    let kit = kit::of(server);
+    let project = project!(server, kit.fixture);
+    project.write("old.py", "wrong: int = 'no'\n");
+    let baseline = Baseline::new();
+    project.workspace().begin(&options().baseline(&baseline)).unwrap();
+    project.replace(kit.sums, kit.parameters.0, kit.parameters.1);
+    project.write("old.py", "import os\nwrong: int = 'no'\n");
+
+    let (broken, old) = (format!("till.py: {}", kit.broken_call), "old.py: wrong: int = ‸'no'");
+    assert_eq!(project.news(&baseline), (format!("{broken} [new]\n{old}"), Some(0)));
+    project.write("other.py", "fine = 1\n");
+    assert_eq!(project.news(&baseline).0, format!("{old}\n{broken}"));
+    let found = errors(&project, options().since_start_of(&baseline));
+    assert_eq!((project.listed(&found), found.existing), (format!("{broken} [new]"), Some(1)));
+}
+
+impl Project {
+    /// Writes a compile database, which names the project's folder in full, if the project is one that needs it.
+    fn list_for_compiler(&self, files: &[&str]) {
+        if files[0].ends_with(".c") {
+            let entry =
+                |file| serde_json::json!({"directory": self.root, "file": file, "arguments": ["cc", "-c", file]});
+            self.write("compile_commands.json", files.iter().map(entry).collect::<serde_json::Value>().to_string());
+        }
+    }
+}
