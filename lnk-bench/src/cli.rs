@@ -8,8 +8,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use argh::FromArgs;
 use lnk_testkit::{Server, one_line};
 
-use crate::harnesses::adapters;
 use crate::harnesses::spend::Dollars;
+use crate::harnesses::{adapters, mock_model};
 use crate::results::Results;
 use crate::scenarios::many::registry::Registry;
 use crate::scenarios::run::Finished;
@@ -42,6 +42,16 @@ enum Command {
     Many(Many),
     Agents(Agents),
     Report(Report),
+    Model(Model),
+}
+
+/// Serve the mock model on loopback until stdin closes, for an agent that you run yourself.
+#[derive(FromArgs)]
+#[argh(subcommand, name = "model")]
+struct Model {
+    /// the file in which to keep every prompt
+    #[argh(positional)]
+    log: PathBuf,
 }
 
 /// Measure one agent's use, in a home of the bench's own.
@@ -230,7 +240,10 @@ fn run() -> Result<ExitCode> {
         Some(Command::Many(many)) => return measure(many::run, many.options()?),
         Some(Command::Agents(agents)) => agents.run()?,
         Some(Command::Report(report)) => report.run()?,
-        None => bail!("name a command: single, many, agents or report (see `lnk-bench --help`)"),
+        Some(Command::Model(model)) => {
+            return mock_model::serve_until_end_of_input(&model.log).map(|()| ExitCode::SUCCESS);
+        }
+        None => bail!("name a command: single, many, agents, report or model (see `lnk-bench --help`)"),
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-const LAYERS: [&str; 7] = ["base", "protocol", "service", "render", "mcp", "args", "commands"];
+const LAYERS: [&str; 9] = ["base", "protocol", "service", "render", "mcp", "agents", "setup", "args", "commands"];
 
 /// The lines of `source` that reach a later layer. `file` is relative to `src/`.
 fn forbidden_imports<'a>(file: &Path, source: &'a str) -> Vec<&'a str> {

@@ -3,6 +3,7 @@
 //! The command line (`args`) or an MCP client (`mcp`) gives a `Request` (`protocol`). A `Service` (`service`) turns it
 //! into a `Response`, and a renderer (`render`) turns that into text. `commands` wires these together.
 
+mod agents;
 mod args;
 mod base;
 mod commands;
@@ -12,6 +13,7 @@ mod mcp;
 mod protocol;
 mod render;
 mod service;
+mod setup;
 
 use std::process::ExitCode;
 

@@ -59,8 +59,8 @@ mod server_pool;
 mod workspace;
 
 pub use api::{
-    Answer, Baseline, Checked, Completeness, Diagnostic, Diagnostics, Fix, Hover, Options, Page, Patch, Place, Scope,
-    ServerSpec, ServerStatus, Severity, Symbol, Target,
+    Answer, Baseline, Checked, Completeness, Diagnostic, Diagnostics, Fix, Hover, Occasion, Options, Page, Patch,
+    Place, Scope, ServerSpec, ServerStatus, Severity, StoredSession, Symbol, Target,
 };
 pub use base::deadline::{Cancel, Progress};
 pub use base::error::{Error, ErrorKind, Result};

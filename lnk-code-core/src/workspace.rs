@@ -5,7 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::analysis::AnalysisHost;
-use crate::api::{Answer, Diagnostics, Fix, Hover, Options, Page, Patch, Place, Scope, ServerStatus, Symbol, Target};
+use crate::api::{
+    Answer, Diagnostics, Fix, Hover, Occasion, Options, Page, Patch, Place, Scope, ServerStatus, Symbol, Target,
+};
 use crate::base::error::Result;
 use crate::features;
 
@@ -31,6 +33,15 @@ impl Workspace {
     /// The problems in a file, or in every project under a folder, files that were never opened included.
     pub fn diagnostics(&self, scope: &Scope, options: &Options) -> Result<Answer<Diagnostics>> {
         features::diagnostics::diagnostics(&self.host, scope, options)
+    }
+
+    /// The errors that an agent has brought since its session began, and the gaps, less what it has been told by this
+    /// method before. The options' baseline must be a [stored](crate::Baseline::stored) one.
+    ///
+    /// An empty answer means that there is nothing to tell, not that the project is clean. No server is asked if no
+    /// file has changed since the last news. A gap is given once, and not before the first edit.
+    pub fn news(&self, occasion: Occasion, options: &Options) -> Result<Answer<Diagnostics>> {
+        features::news::news(&self.host, occasion, options)
     }
 
     /// Where the target is defined. A name that several symbols have gives them all.

@@ -3,11 +3,13 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used, clippy::print_stdout, reason = "a test's helpers fail and print as the test does")]
 
+mod agents;
 mod caches;
 mod configuration;
 mod discovery;
 mod doctor;
 mod guards;
+mod hooks;
 mod python;
 mod rust;
 mod servers;

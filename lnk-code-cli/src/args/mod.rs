@@ -6,6 +6,7 @@ mod location;
 mod sandbox;
 mod serve;
 mod service;
+mod setup;
 mod subcommands;
 
 use std::ffi::OsString;
@@ -15,7 +16,9 @@ use argh::FromArgs;
 
 pub(crate) use self::sandbox::SandboxRun;
 pub(crate) use self::serve::Serve;
+pub(crate) use self::setup::Setup;
 use self::subcommands::Subcommand;
+use crate::agents::Agent;
 use crate::base::{Failure, NAME, VERSION};
 use crate::protocol::Request;
 use crate::render::Format;
@@ -31,6 +34,11 @@ pub(crate) enum Command {
     },
     Mcp(Settings),
     Serve(Serve),
+    Setup(Setup),
+    Hook {
+        agent: Agent,
+        settings: Settings,
+    },
     Doctor(Settings),
     ServiceStatus {
         project: Option<PathBuf>,
@@ -55,7 +63,7 @@ pub(crate) enum Command {
 #[derive(FromArgs)]
 #[argh(
     help_triggers("-h", "--help", "help"),
-    example = "{command_name} diagnostics\n{command_name} references Parser::new\n{command_name} definition src/main.rs:12:9\nclaude mcp add link-code -- {command_name} mcp",
+    example = "{command_name} diagnostics\n{command_name} references Parser::new\n{command_name} definition src/main.rs:12:9\n{command_name} setup",
     error_code(1, "diagnostics found errors"),
     error_code(2, "the command failed, or its answer is incomplete")
 )]

@@ -10,6 +10,8 @@ use super::location::{parse_line, parse_target, resolve_path};
 use super::sandbox::SandboxCommand;
 use super::serve::Serve;
 use super::service::Service;
+use super::setup::Setup;
+use crate::agents::Agent;
 use crate::base::Failure;
 use crate::protocol::Request;
 
@@ -26,6 +28,8 @@ pub(super) enum Subcommand {
     Hover(Hover),
     Rename(Rename),
     Fixes(Fixes),
+    Setup(Setup),
+    Hook(Hook),
     Mcp(Mcp),
     Serve(Serve),
     Doctor(Doctor),
@@ -78,6 +82,8 @@ impl Subcommand {
                 let (file_path, line) = parse_line(&args.place, &args.files)?;
                 args.query(Request::Fixes { file_path, line, offset: args.offset })
             }
+            Subcommand::Setup(args) => Command::Setup(args),
+            Subcommand::Hook(args) => Command::Hook { agent: args.agent, settings: args.settings() },
             Subcommand::Mcp(args) => Command::Mcp(args.settings()),
             Subcommand::Serve(args) => {
                 args.check_sandbox(after_separator)?;
@@ -256,4 +262,16 @@ with_shared_flags! {
         example = "claude mcp add link-code -- {command_name}\ncodex mcp add link-code -- {command_name}"
     )]
     struct Mcp {}
+}
+
+with_shared_flags! {
+    timeout_help = "how long to wait for a check (default: 10s after a tool, 150s before a stop)";
+
+    /// Tell an agent the errors that its edits brought. The agent runs this, with an event on stdin: see `setup`.
+    #[argh(name = "hook", example = "{command_name} claude < event.json")]
+    struct Hook {
+        /// claude, codex, gemini, copilot, cursor or opencode
+        #[argh(positional)]
+        agent: Agent,
+    }
 }

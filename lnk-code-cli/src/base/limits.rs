@@ -39,3 +39,18 @@ pub(crate) const SESSION_IDLE_FACTOR: u32 = 12;
 pub(crate) const COMMAND_TIMEOUT: Duration = Duration::from_secs(10 * 60);
 /// The default timeout of a call under `mcp`. Some clients give up after a minute.
 pub(crate) const MCP_TIMEOUT: Duration = Duration::from_secs(50);
+
+/// A hook's event holds the tools' results, and with them whole files.
+pub(crate) const HOOK_EVENT_BYTES: u64 = 256 << 20;
+/// Three of the agents cut a hook's text at about 10,000 bytes.
+pub(crate) const HOOK_TEXT_BYTES: usize = 9000;
+pub(crate) const HOOK_ERRORS: usize = 20;
+/// How long a hook waits for a check: after a tool, the same with no service, and before the agent stops.
+pub(crate) const HOOK_TIMEOUT: Duration = Duration::from_secs(10);
+pub(crate) const HOOK_COLD_TIMEOUT: Duration = Duration::from_secs(40);
+pub(crate) const HOOK_STOP_TIMEOUT: Duration = Duration::from_secs(150);
+/// How much longer it waits for what keeps no deadline.
+pub(crate) const HOOK_SLACK: Duration = Duration::from_secs(15);
+/// How long `setup` tells an agent to wait for a hook. Ours ends sooner, since an agent takes a late hook for a clean one.
+pub(crate) const AGENT_TIMEOUT: Duration = Duration::from_secs(60);
+pub(crate) const AGENT_STOP_TIMEOUT: Duration = Duration::from_secs(180);

@@ -2,11 +2,13 @@
 
 mod cache;
 mod doctor;
+mod hook;
 mod mcp;
 mod query;
 mod sandbox;
 mod serve;
 mod service;
+mod setup;
 
 use std::process::ExitCode;
 
@@ -18,6 +20,8 @@ pub(crate) fn run(command: Command) -> Result<ExitCode, Failure> {
         Command::Query { request, settings, format } => query::run(&request, settings, format),
         Command::Mcp(settings) => mcp::run(settings),
         Command::Serve(args) => serve::run(args),
+        Command::Setup(args) => setup::run(&args),
+        Command::Hook { agent, settings } => hook::run(agent, settings),
         Command::Doctor(settings) => doctor::run(settings),
         Command::ServiceStatus { project, as_json } => service::status(project.as_deref(), as_json),
         Command::ServiceStart(settings) => service::start(settings),

@@ -60,6 +60,10 @@ pub(crate) enum Request {
         line: u32,
         offset: Option<u32>,
     },
+    /// What a hook asks. It is no tool.
+    News {
+        is_stopping: bool,
+    },
 }
 
 impl Request {

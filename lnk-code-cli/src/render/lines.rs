@@ -23,7 +23,7 @@ pub(super) fn items(findings: &Findings) -> Vec<String> {
     }
 }
 
-fn diagnostic(diagnostic: &Diagnostic) -> String {
+pub(super) fn diagnostic(diagnostic: &Diagnostic) -> String {
     let mut message = escape::indented(&diagnostic.message);
     if let Some(origin) = origin(diagnostic) {
         let _ = write!(message, " ({origin})");

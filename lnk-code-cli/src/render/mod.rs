@@ -2,6 +2,7 @@
 
 pub(crate) mod command_line;
 mod fence;
+pub(crate) mod hook;
 mod lines;
 pub(crate) mod model;
 mod progress;

@@ -84,7 +84,7 @@ fn response_within(
     Ok(Rendered { text, shown })
 }
 
-fn failure_within(failure: &Failure, subject: &str, budget: usize) -> String {
+pub(super) fn failure_within(failure: &Failure, subject: &str, budget: usize) -> String {
     let message = escape::clip(&escape::text(&failure.message), scaled(2 * limits::GAP_BYTES, budget));
     let Some(detail) = &failure.detail else { return message };
     let fence = match failure.detail_kind {
@@ -97,7 +97,7 @@ fn failure_within(failure: &Failure, subject: &str, budget: usize) -> String {
 }
 
 /// The gaps' messages, and then their details in a fence. Each of the two lists may take `room`.
-fn gaps_within(gaps: &[Gap], room: usize) -> String {
+pub(super) fn gaps_within(gaps: &[Gap], room: usize) -> String {
     let messages = list_within(gaps.iter().map(lines::gap), room, "gap");
     let details: Vec<&str> = gaps.iter().filter_map(|gap| gap.detail.as_deref()).collect();
     // A few details that can be read are of more use than many that are cut to nothing.
@@ -116,7 +116,7 @@ fn list_within(items: impl Iterator<Item = String>, room: usize, noun: &str) -> 
     }
 }
 
-fn count_fitting(items: &[String], room: usize) -> usize {
+pub(super) fn count_fitting(items: &[String], room: usize) -> usize {
     let mut used = 0;
     for (index, item) in items.iter().enumerate() {
         used += item.len();

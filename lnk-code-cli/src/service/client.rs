@@ -4,7 +4,7 @@ use std::io;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use lnk_code_core::{Baseline, Cancel, Config};
+use lnk_code_core::{Cancel, Config};
 
 use super::background::{RemoteService, Session};
 use super::{CallOptions, LocalService, Service, Settings};
@@ -25,7 +25,7 @@ impl Client {
     /// Starts nothing yet. `default_timeout` holds unless the configuration sets one.
     pub(crate) fn new(settings: Settings, default_timeout: Duration) -> Result<Client, Failure> {
         let may_use_service = settings.may_use_service();
-        let session = settings.session.as_ref().map(|name| Session::named(name, None));
+        let session = settings.session.as_deref().map(Session::named);
         let config = settings.load_config()?;
         let timeout = config.given_deadline().unwrap_or(default_timeout);
         let remote = if may_use_service { RemoteService::new(&config) } else { None };
@@ -58,6 +58,18 @@ impl Client {
         started.map_err(|error| Failure::new(format!("the background service cannot be used: {error}")))
     }
 
+    /// Begins the session with the files as they are now. Only a background service goes on to start the servers.
+    pub(crate) fn begin_session(&self) -> Result<(), Failure> {
+        if self.start_in_background().is_err() {
+            self.local(None)?.begin();
+        }
+        Ok(())
+    }
+
+    pub(crate) fn has_background_service(&self) -> bool {
+        self.remote().is_some()
+    }
+
     /// Has the servers load before the first question, wherever they run. A failure is left for a call to report.
     pub(crate) fn warm(&self, cancel: &Cancel) {
         let unreachable = match self.remote().map(|it| it.start(self.session.as_ref(), self.timeout, Some(cancel))) {
@@ -83,7 +95,7 @@ impl Client {
         }
         let mut local = LocalService::from_config(self.config.clone(), self.timeout)?;
         if let Some(session) = &self.session {
-            local = local.with_baseline(&session.began().map_or_else(Baseline::new, Baseline::since));
+            local = local.with_baseline(&session.new_baseline());
         }
         Ok(self.local.get_or_init(|| {
             if let Some(error) = unreachable {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use lnk_code_core::{Baseline, Cancel, Config, Options, Position, Scope, Workspace};
+use lnk_code_core::{Baseline, Cancel, Config, Occasion, Options, Position, Scope, Severity, Workspace};
 
 use super::{CallOptions, Service, from_core};
 use crate::base::Failure;
@@ -41,6 +41,11 @@ impl LocalService {
         if let Ok(options) = self.options(&CallOptions { cancel: Some(cancel.clone()), ..CallOptions::default() }) {
             let _ = self.workspace.warm(&options);
         }
+    }
+
+    /// Begins the baseline with the files as they are now. It is a later call that reports a failure.
+    pub(super) fn begin(&self) {
+        let _ = self.workspace.begin(&self.options);
     }
 
     /// Checks the whole project, so that the baseline knows the problems that it has now.
@@ -97,6 +102,10 @@ impl Service for LocalService {
                     Some(path) => protocol::Scope::File(path),
                 };
                 from_core::diagnostics(answer, scope, *severity)
+            }
+            Request::News { is_stopping } => {
+                let occasion = if *is_stopping { Occasion::BeforeStop } else { Occasion::AfterEdit };
+                from_core::diagnostics(workspace.news(occasion, &options)?, protocol::Scope::Workspace, Severity::Error)
             }
             Request::Definition { target, context, offset } => {
                 let options = options.context(or_zero(context)).offset(or_zero(offset));

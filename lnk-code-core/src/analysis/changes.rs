@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Context;
-use crate::api::Baseline;
+use super::{Context, stored_origin};
 use crate::api::origin::{Copies, Origin};
+use crate::api::{Baseline, StoredSession};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits;
 use crate::base::spool::Spool;
@@ -13,8 +13,24 @@ use crate::vfs::{Content, Overlay, Snapshot};
 
 /// If this is the baseline's first request, the files are copied for it.
 pub(super) fn begin(baseline: &Baseline, files: &Snapshot) {
+    if let Some(session) = baseline.session() {
+        baseline.begin_with(|| stored_origin::load(session, files).unwrap_or_else(|| begin_session(session, files)));
+    }
     let origin = baseline.origin(files.revision());
     origin.copies.get_or_init(|| copy_files(files, origin));
+}
+
+fn begin_session(session: &StoredSession, files: &Snapshot) -> Origin {
+    let origin = Origin::new(files.revision(), None);
+    let copies = origin.copies.get_or_init(|| copy_files(files, &origin));
+    // If this fails, the session's first news finds no start, and says so.
+    let _ = stored_origin::save(session, files, copies, &Overlay::new());
+    origin
+}
+
+/// Stores the tree that `earlier` makes of the disk as the session's start.
+pub(crate) fn store_start(session: &StoredSession, files: &Snapshot, earlier: &Overlay) -> Result<()> {
+    stored_origin::save(session, files, &copy_files(files, &Origin::new(files.revision(), None)), earlier)
 }
 
 /// A file that was put back as it was has not changed. One of which no copy was kept is judged by its stamp.
@@ -36,7 +52,7 @@ pub(crate) fn edits(cx: &Context<'_>, files: &[PathBuf]) -> Edits {
 }
 
 /// What turns the disk back into the origin. Data of which there is no copy stays as it is now.
-pub(super) fn overlay(files: &Snapshot, origin: &Origin) -> Result<Overlay> {
+pub(crate) fn overlay(files: &Snapshot, origin: &Origin) -> Result<Overlay> {
     let is_source = files.rules().is_source;
     let mut overlay = Overlay::new();
     let Some(Copies { spool, missing }) = origin.copies.get() else { return Ok(overlay) };

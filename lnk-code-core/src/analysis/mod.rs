@@ -20,7 +20,9 @@ mod qualified_name;
 pub(crate) mod resolve;
 mod resolve_by_name;
 pub(crate) mod since;
+pub(crate) mod stored_origin;
 pub(crate) mod suggest;
+pub(crate) mod told;
 pub(crate) mod verify;
 mod view;
 

@@ -105,6 +105,11 @@ pub(crate) fn complete_baseline(cx: &Context<'_>, scope: &Path, report: &Report)
     Ok(())
 }
 
+/// What turns the disk into this git revision.
+pub(crate) fn overlay_of_revision(cx: &Context<'_>, name: &str) -> Outcome<Arc<Overlay>> {
+    Ok(read_revision(cx, name)?.0)
+}
+
 fn read_revision(cx: &Context<'_>, name: &str) -> Outcome<(Arc<Overlay>, Baseline, Arc<Mutex<KnownProblems>>)> {
     let repository = Repository::open(cx.files)?;
     let tree = repository.find(name)?;
@@ -215,7 +220,10 @@ impl Earlier<'_> {
     /// Checks as much of this tree as the report's problems need. Gives the cause if that did not end.
     fn learn(&self, cx: &Context<'_>, scope: &Path, report: &Report) -> Outcome<Option<Gap>> {
         if self.overlay.is_empty() {
-            self.record(scope, report, !cx.has_gaps() && scope.is_dir());
+            // A tool may have seen an edit that came during the check, whose errors would then pass for old ones.
+            if cx.host.vfs.refresh(cx.deadline).is_ok_and(|now| now.last_edit() == cx.files.last_edit()) {
+                self.record(scope, report, !cx.has_gaps() && scope.is_dir());
+            }
             return Ok(None);
         }
         match self.check_in_view(cx, scope, report) {

@@ -8,6 +8,7 @@ use std::time::SystemTime;
 use super::fingerprint::{Fingerprint, pair_off};
 use super::origin::Origin;
 use super::results::Severity;
+use super::stored_session::StoredSession;
 use crate::base::sync::lock;
 
 /// What one caller has been told so far, so that the next answer can say what changed.
@@ -21,6 +22,7 @@ pub struct Baseline(Arc<Shared>);
 #[derive(Debug, Default)]
 struct Shared {
     since: Option<SystemTime>,
+    session: Option<StoredSession>,
     origin: OnceLock<Arc<Origin>>,
     files: Mutex<BTreeMap<PathBuf, History>>,
 }
@@ -59,6 +61,20 @@ impl Baseline {
     /// where an untouched one would be left out.
     pub fn since(began: SystemTime) -> Baseline {
         Baseline(Arc::new(Shared { since: Some(began.max(SystemTime::UNIX_EPOCH)), ..Shared::default() }))
+    }
+
+    /// One whose start outlives this process. It is the first request that any process made in this session.
+    pub fn stored(session: StoredSession) -> Baseline {
+        Baseline(Arc::new(Shared { session: Some(session), ..Shared::default() }))
+    }
+
+    pub(crate) fn session(&self) -> Option<&StoredSession> {
+        self.0.session.as_ref()
+    }
+
+    /// Begins with the origin that `make` gives, unless it has begun.
+    pub(crate) fn begin_with(&self, make: impl FnOnce() -> Origin) {
+        self.0.origin.get_or_init(|| Arc::new(make()));
     }
 
     /// Begins at this revision, unless it has begun.

@@ -42,6 +42,16 @@ pub(crate) enum Since {
     Start(Baseline),
 }
 
+/// When an agent is given [news](crate::Workspace::news).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Occasion {
+    /// It may have changed files. It is told each new error once.
+    AfterEdit,
+    /// It is about to stop. It is told each new error that is left, at most twice.
+    BeforeStop,
+}
+
 impl Default for Options {
     fn default() -> Options {
         Options {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use super::error::{Error, ErrorKind};
 use super::limits;
-use super::text::{clip, counted, inline, inline_path};
+use super::text::{clip, counted, fingerprint, inline, inline_path};
 
 /// What it takes to close a gap, for programs. The message says the rest, for people.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -66,13 +66,23 @@ struct Fields {
     files: Vec<PathBuf>,
     fix: Option<String>,
     offers_exclusion: bool,
+    cause: u64,
 }
 
 impl Gap {
     /// `reason` is a clause that can follow "a.txt was not checked: ".
     pub(crate) fn new(kind: GapKind, reason: impl Into<String>) -> Gap {
-        let message = reason.into();
-        Gap(Arc::new(Fields { kind, message, detail: None, files: Vec::new(), fix: None, offers_exclusion: false }))
+        let message: String = reason.into();
+        let cause = fingerprint((kind, message.replace(|c: char| c.is_ascii_digit(), "")));
+        Gap(Arc::new(Fields {
+            kind,
+            message,
+            detail: None,
+            files: Vec::new(),
+            fix: None,
+            offers_exclusion: false,
+            cause,
+        }))
     }
 
     /// An error that stops only a part of an answer is a gap in that answer.
@@ -144,6 +154,11 @@ impl Gap {
         self.fields().message = format!("{}. {sentence}", self.0.message);
         self.fields().fix = Some(fix);
         self
+    }
+
+    /// Stays the same when the files that it touches, or the numbers that it quotes, do not.
+    pub(crate) fn cause(&self) -> u64 {
+        self.0.cause
     }
 
     fn fields(&mut self) -> &mut Fields {

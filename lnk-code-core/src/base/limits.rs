@@ -42,6 +42,13 @@ pub(crate) const CACHED_SOURCE_BYTES: usize = 8 * MIB;
 /// How many files, and bytes of them, a baseline keeps a copy of.
 pub(crate) const BASELINE_FILES: usize = 20_000;
 pub(crate) const BASELINE_BYTES: u64 = 128 * MIB as u64;
+/// Stored sessions are removed when they have had no edit for this long, or together pass this size.
+pub(crate) const SESSION_AGE: Duration = Duration::from_secs(7 * 24 * 3600);
+pub(crate) const SESSIONS_BYTES: u64 = 1024 * MIB as u64;
+/// How often one error may keep an agent from stopping.
+pub(crate) const STOPS_PER_ERROR: usize = 2;
+/// A second wait for one check is shorter than the first by this factor.
+pub(crate) const LATE_RESULT_SHARE: u32 = 5;
 /// How long the search for the fewest changed lines of a file may take. After that, more lines count as changed.
 pub(crate) const LINE_DIFF: Duration = Duration::from_millis(200);
 

@@ -19,6 +19,11 @@ impl Spool {
         Ok(Spool { file: tempfile::tempfile()?, copies: HashMap::new(), length: 0 })
     }
 
+    /// One that is only read, from a file that has the copies at these places.
+    pub(crate) fn stored(file: File, copies: HashMap<PathBuf, (u64, usize)>) -> Spool {
+        Spool { file, copies, length: 0 }
+    }
+
     pub(crate) fn insert(&mut self, path: PathBuf, bytes: &[u8]) -> io::Result<()> {
         self.file.write_all_at(bytes, self.length)?;
         self.copies.insert(path, (self.length, bytes.len()));

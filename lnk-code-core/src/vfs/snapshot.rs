@@ -59,6 +59,10 @@ impl Snapshot {
         self.vfs.rules
     }
 
+    pub(crate) fn taken(&self) -> SystemTime {
+        self.taken
+    }
+
     pub(crate) fn revision(&self) -> u64 {
         self.revision
     }

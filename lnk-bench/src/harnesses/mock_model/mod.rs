@@ -1,9 +1,10 @@
-//! A scripted model that speaks Anthropic's, OpenAI's and Ollama's APIs.
+//! A scripted model that speaks Anthropic's, OpenAI's, Google's and Ollama's APIs.
 //!
 //! Each agent has a made-up key. The bench queues tool calls for that key, the mock model makes them one after
 //! another, and the bench then takes the transcript: the prompts and the calls' results.
 
 mod anthropic;
+mod gemini;
 mod ollama;
 mod openai;
 
@@ -101,7 +102,7 @@ struct Api {
     reply: fn(&Reply) -> Response,
 }
 
-const APIS: &[Api] = &[anthropic::MESSAGES, openai::RESPONSES, openai::CHAT, ollama::CHAT];
+const APIS: &[Api] = &[anthropic::MESSAGES, openai::RESPONSES, openai::CHAT, gemini::CONTENT, ollama::CHAT];
 
 impl MockModel {
     /// One that keeps every prompt in this file.
@@ -227,6 +228,16 @@ impl ModelControl for RemoteMockModel {
     fn take_transcript(&self, key: &str) -> Result<Transcript> {
         Ok(serde_json::from_slice(self.post(TAKE_TRANSCRIPT, key, &())?.body())?)
     }
+}
+
+/// Serves one agent that another program runs. Prints the address and the key, and ends when stdin does.
+pub(crate) fn serve_until_end_of_input(log: &Path) -> Result<()> {
+    let mock_model = MockModel::logging(log)?;
+    let key = mock_model.register_agent("agent")?;
+    let server = mock_model.serve(http::bind(0)?)?;
+    writeln!(std::io::stdout(), "{}", json!({"url": server.url(), "key": key}))?;
+    std::io::copy(&mut std::io::stdin(), &mut std::io::sink())?;
+    Ok(())
 }
 
 pub(crate) fn made_up_key() -> Result<String> {

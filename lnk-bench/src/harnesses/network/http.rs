@@ -156,7 +156,7 @@ pub(crate) fn error_response(status: StatusCode, why: &str) -> Response {
 /// The API key of a request, in whichever header its API uses.
 pub(crate) fn api_key(request: &Request) -> Option<&str> {
     let header = |name| request.headers().get(name)?.to_str().ok();
-    header("x-api-key").or_else(|| header("authorization")?.strip_prefix("Bearer "))
+    header("x-api-key").or(header("x-goog-api-key")).or_else(|| header("authorization")?.strip_prefix("Bearer "))
 }
 
 async fn read(body: Incoming) -> Result<Bytes> {

@@ -87,8 +87,8 @@ impl Clients {
         if !self.sessions.contains_key(&key.name) && self.sessions.len() >= limits::SERVICE_SESSIONS {
             self.forget_oldest_session();
         }
-        let session = self.sessions.entry(key.name).or_insert_with(|| Session {
-            baseline: key.began.map_or_else(Baseline::new, Baseline::since),
+        let session = self.sessions.entry(key.name.clone()).or_insert_with(|| Session {
+            baseline: key.new_baseline(),
             last_use: Instant::now(),
             holder: None,
         });

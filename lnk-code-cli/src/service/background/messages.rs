@@ -4,6 +4,7 @@
 
 use std::time::{Duration, SystemTime};
 
+use lnk_code_core::{Baseline, StoredSession};
 use serde::{Deserialize, Serialize};
 
 use crate::base::Failure;
@@ -44,6 +45,19 @@ pub(super) struct SessionKey {
     pub(super) name: String,
     /// When it began, if another service may have had it before.
     pub(super) began: Option<SystemTime>,
+    /// Whether its start is kept on disk, under its name.
+    #[serde(default)]
+    pub(super) is_stored: bool,
+}
+
+impl SessionKey {
+    /// For a process that does not have this session yet.
+    pub(super) fn new_baseline(&self) -> Baseline {
+        match self.is_stored.then(|| StoredSession::named(&self.name)) {
+            Some(Ok(session)) => Baseline::stored(session),
+            _ => self.began.map_or_else(Baseline::new, Baseline::since),
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]

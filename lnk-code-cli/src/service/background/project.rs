@@ -64,11 +64,16 @@ impl Project {
                 let service = self.service_for(id, exclude);
                 // Taking a baseline again would swallow the problems that its session has not been told of.
                 let baseline = session.and_then(|session| lock(&self.clients).baseline_if_new(session));
+                let Some(baseline) = baseline else {
+                    connection.send(&Reply::Done)?;
+                    service.warm(cancel);
+                    return Ok(Next::Continue);
+                };
+                // The client may edit a file as soon as it has the reply.
+                let service = service.with_baseline(&baseline);
+                service.begin();
                 connection.send(&Reply::Done)?;
-                match baseline {
-                    Some(baseline) => service.with_baseline(&baseline).take_baseline(cancel),
-                    None => service.warm(cancel),
-                }
+                service.take_baseline(cancel);
             }
             Order::Status => connection.send(&Reply::Status(self.status()))?,
             Order::Retire => {

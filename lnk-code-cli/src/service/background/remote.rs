@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, SystemTime};
 
-use lnk_code_core::{Cancel, Config, ServiceConfig};
+use lnk_code_core::{Baseline, Cancel, Config, ServiceConfig};
 
 use super::connection::{Connection, Wait, unexpected_reply};
 use super::folder::Folder;
@@ -23,28 +23,32 @@ pub(crate) struct Session {
     began: OnceLock<SystemTime>,
     /// `Some` for a session that ends with this process. It holds the connection whose end tells the service so.
     hold: Option<Mutex<Option<Connection>>>,
+    is_stored: bool,
 }
 
 impl Session {
     /// A session of this process alone.
     pub(crate) fn private() -> Session {
         let name = format!("process {} at {:?}", std::process::id(), SystemTime::now());
-        Session { name, began: OnceLock::new(), hold: Some(Mutex::default()) }
+        Session { name, began: OnceLock::new(), hold: Some(Mutex::default()), is_stored: false }
     }
 
     /// A session of all the processes that give this name. The service keeps it between them.
-    ///
-    /// If the service does not have it, the files that were written since `began` count as changed.
-    pub(crate) fn named(name: &str, began: Option<SystemTime>) -> Session {
-        Session { name: format!("named {name}"), began: began.map_or_else(OnceLock::new, OnceLock::from), hold: None }
+    pub(crate) fn named(name: &str) -> Session {
+        Session { name: format!("named {name}"), began: OnceLock::new(), hold: None, is_stored: false }
     }
 
-    pub(crate) fn began(&self) -> Option<SystemTime> {
-        self.began.get().copied()
+    /// A named session that keeps its start on disk, and so needs no service and outlives one.
+    pub(crate) fn stored(name: &str) -> Session {
+        Session { name: name.to_owned(), began: OnceLock::new(), hold: None, is_stored: true }
+    }
+
+    pub(crate) fn new_baseline(&self) -> Baseline {
+        self.key().new_baseline()
     }
 
     fn key(&self) -> SessionKey {
-        SessionKey { name: self.name.clone(), began: self.began() }
+        SessionKey { name: self.name.clone(), began: self.began.get().copied(), is_stored: self.is_stored }
     }
 }
 

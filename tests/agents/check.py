@@ -1,0 +1,242 @@
+"""Runs real agents on the bench's mock model, each in a new home folder that only `setup` has prepared.
+
+scripts/check-agents runs this, with the agents and our programs on PATH and with no network but loopback.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import urllib.request
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+
+PROJECT = {
+    "pyproject.toml": "[tool.pyright]\n",
+    "shapes.py": "def area(side: int) -> int:\n    return side\n\n\ndef edge(side: int) -> int:\n    return side\n",
+    "caller.py": "from shapes import area, edge\n\narea(1)\nedge(1)\n",
+    "old.py": "count: int = 'none'\n",
+}
+OLD_LINE, NEW_LINE = "def area(side: int) -> int:", "def area(side: int, other: int) -> int:"
+# A command that fails has still made its edit.
+SED = "sed -i 's/def edge(side: int/&, other: int/' shapes.py; exit 1"
+ERROR_OF_EDIT, ERROR_OF_SED, OLD_ERROR = "caller.py:3:1: error", "caller.py:4:1: error", "old.py:1:"
+
+Call = dict[str, object]
+
+
+@dataclass
+class Scene:
+    home: Path
+    project: Path
+    url: str
+    key: str
+
+
+@dataclass
+class Session:
+    """How to run one agent, and the calls of its own tools that the model is to make."""
+
+    command: list[str]
+    variables: dict[str, str]
+    read: Call
+    edit: Call
+    sed: Call
+    has_stop_hook: bool = True
+
+
+def call(name: str, **arguments: str) -> Call:
+    return {"name": name, "input": arguments}
+
+
+def claude(scene: Scene) -> Session:
+    file = str(scene.project / "shapes.py")
+    return Session(
+        ["claude", "-p", "go", "--allowedTools", "Read,Edit,Bash"],
+        {
+            "ANTHROPIC_BASE_URL": scene.url,
+            "ANTHROPIC_API_KEY": scene.key,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        },
+        call("Read", file_path=file),
+        call("Edit", file_path=file, old_string=OLD_LINE, new_string=NEW_LINE),
+        call("Bash", command=SED),
+    )
+
+
+def codex(scene: Scene) -> Session:
+    def script(tool: str, argument: object) -> Call:
+        code = f'// @exec: {{"yield_time_ms": 300000}}\ntext(await tools.{tool}({json.dumps(argument)}))'
+        return {"name": "exec", "input": code}
+
+    settings = [
+        'model_provider="mock"',
+        f'model_providers.mock={{name="mock",base_url="{scene.url}/v1",env_key="MOCK_KEY"}}',
+        "features.apps=false",
+    ]
+    # The last flag stands for the user's trusting the hooks in /hooks.
+    flags = ["--skip-git-repo-check", "--sandbox=workspace-write", "--dangerously-bypass-hook-trust"]
+    return Session(
+        ["codex", "exec", *flags, *(f"--config={setting}" for setting in settings), "go"],
+        {"MOCK_KEY": scene.key},
+        script("exec_command", {"cmd": "cat shapes.py"}),
+        script(
+            "apply_patch", f"*** Begin Patch\n*** Update File: shapes.py\n@@\n-{OLD_LINE}\n+{NEW_LINE}\n*** End Patch"
+        ),
+        script("exec_command", {"cmd": SED}),
+    )
+
+
+def gemini(scene: Scene) -> Session:
+    # This is what its first start asks the user.
+    file = scene.home / ".gemini/settings.json"
+    login = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
+    file.write_text(json.dumps(json.loads(file.read_text()) | login))
+    return Session(
+        ["gemini", "-m", "gemini-2.5-pro", "--yolo", "-p", "go"],
+        {
+            "GEMINI_API_KEY": scene.key,
+            "GOOGLE_GEMINI_BASE_URL": scene.url,
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+        },
+        call("read_file", file_path="shapes.py"),
+        call("replace", file_path="shapes.py", old_string=OLD_LINE, new_string=NEW_LINE, instruction="Add one"),
+        call("run_shell_command", command=SED),
+    )
+
+
+def copilot(scene: Scene) -> Session:
+    file = str(scene.project / "shapes.py")
+    return Session(
+        ["copilot", "--allow-all-tools", "-p", "go"],
+        {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_BASE_URL": f"{scene.url}/v1",
+            "COPILOT_PROVIDER_API_KEY": scene.key,
+            "COPILOT_MODEL": "mock",
+            "COPILOT_ALLOW_ALL": "true",
+        },
+        call("view", path=file),
+        call("edit", path=file, old_str=OLD_LINE, new_str=NEW_LINE),
+        call("bash", command=f"({SED})", description="Add one"),
+    )
+
+
+def opencode(scene: Scene) -> Session:
+    file = str(scene.project / "shapes.py")
+    options = {"baseURL": f"{scene.url}/v1", "apiKey": scene.key}
+    provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"mock": {}}}
+    return Session(
+        ["opencode", "run", "go"],
+        {
+            "OPENCODE_CONFIG_CONTENT": json.dumps({"model": "mock/mock", "provider": {"mock": provider}}),
+            "OPENCODE_DISABLE_MODELS_FETCH": "1",
+            "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+            "npm_config_offline": "true",
+        },
+        call("read", filePath=file),
+        call("edit", filePath=file, oldString=OLD_LINE, newString=NEW_LINE),
+        call("bash", command=SED, description="Add one"),
+        has_stop_hook=False,
+    )
+
+
+def plugin_commands(agent: str, verb: str) -> list[list[str]]:
+    return [[agent, "plugin", "marketplace", "add", str(REPOSITORY)], [agent, "plugin", verb, "link-code@link-code"]]
+
+
+SETUP = [["lnk-link-code", "setup"]]
+# Each case's agent, and the commands that prepare its home.
+CASES: dict[str, tuple[Callable[[Scene], Session], list[list[str]]]] = {
+    "claude": (claude, SETUP),
+    "codex": (codex, SETUP),
+    "gemini": (gemini, SETUP),
+    "copilot": (copilot, SETUP),
+    "opencode": (opencode, SETUP),
+    # Copilot also runs the hooks in a project's .claude/settings.json.
+    "copilot-project": (copilot, [["lnk-link-code", "setup", "--project"]]),
+    "claude-plugin": (claude, plugin_commands("claude", "install")),
+    "codex-plugin": (codex, plugin_commands("codex", "add")),
+}
+
+
+def run(command: list[str], scene: Scene, variables: dict[str, str]) -> None:
+    environment = {"PATH": os.environ["PATH"], "HOME": str(scene.home), **variables}
+    with open(scene.home.parent / "output.txt", "a") as output:
+        subprocess.run(
+            command,
+            cwd=scene.project,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            timeout=900,
+            check=True,
+        )
+
+
+def converse(case: str, scene: Scene) -> Session:
+    agent, preparation = CASES[case]
+    scene.project.mkdir(parents=True)
+    scene.home.mkdir()
+    for name, text in PROJECT.items():
+        (scene.project / name).write_text(text)
+    for command in preparation:
+        run(command, scene, {})
+    session = agent(scene)
+    calls = json.dumps([session.read, session.edit, session.sed]).encode()
+    queue = urllib.request.Request(f"{scene.url}/lnk-bench/cue", calls, {"x-api-key": scene.key})
+    urllib.request.build_opener(urllib.request.ProxyHandler({})).open(queue).close()
+    try:
+        run(session.command, scene, session.variables)
+    finally:
+        run(["lnk-link-code", "service", "stop"], scene, {})
+    return session
+
+
+def check(case: str, folder: Path) -> list[str]:
+    """Gives what went wrong."""
+    log = folder / "prompts.jsonl"
+    with subprocess.Popen(["lnk-bench", "model", log], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as model:
+        assert model.stdout
+        session = converse(case, Scene(folder / "home", folder / "project", **json.loads(model.stdout.readline())))
+    # Agents also ask for titles, with no tools.
+    prompts = [line for line in log.read_text().splitlines() if '"tools":[{' in line]
+
+    # How often each prompt holds each error: the first, those after the three calls, and those after two stops.
+    expected = [(0, 0), (0, 0), (1, 0), (1, 1)] + ([(2, 2), (3, 3)] if session.has_stop_hook else [])
+    counts = [(prompt.count(ERROR_OF_EDIT), prompt.count(ERROR_OF_SED)) for prompt in prompts]
+    faults = [] if counts == expected else [f"the prompts held the new errors {counts} times, and not {expected}"]
+    if any(OLD_ERROR in prompt for prompt in prompts):
+        faults.append("the model was told of an old error")
+    if not any(name in prompt for prompt in prompts[:2] for name in ["link-code", "link_code"]):
+        faults.append("the model was not offered the MCP server")
+    return faults
+
+
+def main(cases: list[str]) -> int:
+    if unknown := set(cases) - set(CASES):
+        sys.exit(f"no case is named {unknown.pop()}: choose from {' '.join(CASES)}")
+    status = 0
+    for case in cases or CASES:
+        folder = Path(tempfile.mkdtemp(prefix=f"{case}-")).resolve()
+        try:
+            faults = check(case, folder)
+        except subprocess.SubprocessError as error:
+            faults = [str(error)]
+        if faults:
+            print(f"{case}: FAILED: {'; '.join(faults)}. See {folder}", flush=True)
+            status = 1
+        else:
+            print(f"{case}: passed", flush=True)
+            shutil.rmtree(folder)
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
