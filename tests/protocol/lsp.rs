@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::client::Tool;
 use crate::fake::{frame, framed, notification, range};
-use crate::scene::{BINARY, NO_SANDBOX, PATIENCE, Scene, assert_says, bubblewrap, lack_of_bubblewrap, until};
+use crate::scene::{BINARY, NO_SANDBOX, PATIENCE, Scene, assert_says, bubblewrap, check, lack_of_bubblewrap, until};
 
 cases![
     #[ignore]
@@ -17,6 +17,9 @@ cases![
     a_server_that_offers_no_pulls_is_sent_none,
     a_server_that_offers_pulls_and_rejects_them_is_heard_by_its_pushes,
     a_server_that_only_answers_pulls_is_pulled,
+    a_pulled_problem_is_not_lost_beside_a_pushed_one_on_its_line,
+    a_file_of_another_language_is_told_of_if_the_server_watches_it,
+    a_dependent_is_checked_again_although_the_server_does_not_offer_to,
     a_server_that_blocks_on_its_own_requests_is_answered,
     settings_are_sent_once_and_only_if_there_are_some,
     framing_holds_through_wide_characters_and_log_lines,
@@ -72,6 +75,38 @@ fn a_server_that_only_answers_pulls_is_pulled() {
     scene.serve().diagnostics("a.fk").assert_lists(&["a.fk:1:1"]);
     // Some servers refuse a null where the protocol has an optional key.
     assert_eq!(scene.received("textDocument/diagnostic")[0].as_object().unwrap().len(), 1);
+}
+
+fn a_pulled_problem_is_not_lost_beside_a_pushed_one_on_its_line() {
+    let pulled = json!({"kind": "full", "items": [{"range": range(0, 0, 5), "severity": 1, "message": "pulled"}]});
+    let script = json!({"offers": {"diagnosticProvider": {}}, "replies": {"textDocument/diagnostic": pulled}});
+    let scene = Scene::new(&[("a.fk", "ERROR pushed")]).scripted(script);
+    assert_eq!(check(&scene.workspace(scene.pool()), "a.fk", PATIENCE), "a.fk:1:1: pulled\na.fk:1:1: pushed");
+}
+
+fn a_file_of_another_language_is_told_of_if_the_server_watches_it() {
+    let options = json!({"watchers": [{"globPattern": "**/*.ts"}]});
+    let registration = json!({"id": "1", "method": "workspace/didChangeWatchedFiles", "registerOptions": options});
+    let script = json!({"asks": [["client/registerCapability", {"registrations": [registration]}]]});
+    let scene = Scene::new(&[("a.fk", "ERROR old"), ("dep.ts", ""), ("other.py", "")]).scripted(script);
+    let workspace = scene.workspace(scene.pool());
+    check(&workspace, "a.fk", PATIENCE);
+    scene.write("dep.ts", "changed");
+    scene.write("other.py", "changed");
+    check(&workspace, "a.fk", PATIENCE);
+    let told = json!({"changes": [{"uri": scene.uri("dep.ts"), "type": 2}]});
+    assert_eq!(scene.received("workspace/didChangeWatchedFiles"), [told]);
+}
+
+fn a_dependent_is_checked_again_although_the_server_does_not_offer_to() {
+    let scene = Scene::new(&[("a.fk", "use f"), ("dep.fk", "def f")]).scripted(json!({"ignores_dependents": true}));
+    let workspace = scene.workspace(scene.pool());
+    assert_eq!(check(&workspace, ".", PATIENCE), "");
+    scene.write("dep.fk", "def g");
+    assert_says(&check(&workspace, "a.fk", PATIENCE), &["a.fk:1:5: "]);
+    scene.write("a.fk", "use h");
+    scene.write("dep.fk", "def h");
+    assert_eq!(check(&workspace, ".", PATIENCE), "");
 }
 
 fn a_server_that_blocks_on_its_own_requests_is_answered() {

@@ -89,7 +89,7 @@ fn a_lone_proxy_gives_way_to_another_toolchain_or_says_how_to_add_the_component(
 }
 
 #[test]
-fn mcp_names_the_servers_that_it_found_and_starts_none() {
+fn mcp_names_the_servers_that_it_found_and_starts_them_before_the_first_call() {
     let user = with_programs("//- a.py\n//- a.go", &["~/path/pyright-langserver", "~/go/bin/gopls"]);
     user.configure("languages.c.enabled = false\nlanguages.zig = { command = ['no-zls'], files = ['zig'] }");
     let client = user.mcp("--sandbox none");
@@ -97,8 +97,9 @@ fn mcp_names_the_servers_that_it_found_and_starts_none() {
     for part in ["go (gopls)", "python (pyright-langserver)", "c (turned off)", "zig (no server found)"] {
         assert!(instructions.contains(part), "{instructions}");
     }
-    client.request("tools/list", serde_json::json!({})).unwrap();
-    assert!(!user.path("~/ran").exists() && !user.path("~/.cache").exists());
+    while !user.path("~/ran").exists() {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
 }
 
 /// The program `server`, on `PATH`, must get as far as its interpreter, which prints its library's words.

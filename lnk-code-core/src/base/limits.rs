@@ -112,5 +112,6 @@ pub(crate) const PROGRESS_TOKENS: usize = 256;
 pub(crate) const STATUS_CHARS: usize = 64 * KIB;
 pub(crate) const NOTICES: usize = 64;
 pub(crate) const WATCHED_FOLDERS: usize = 64;
+pub(crate) const WATCHED_PATTERNS: usize = 256;
 pub(crate) const STDERR_BYTES: usize = 4 * KIB;
 pub(crate) const UNSENT_BYTES: usize = 256 * MIB;

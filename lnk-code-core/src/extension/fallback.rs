@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::{Adapter, AdapterKind, Check, Navigator, Reaction, WINDOW, concerns, is_source};
 use crate::base::deadline::{Outcome, unless_refused};
+use crate::base::error::Result;
 use crate::base::gap::{Gap, GapKind};
 use crate::base::limits;
 use crate::lsp::proto::document;
@@ -35,6 +36,8 @@ pub(crate) const KIND: AdapterKind = AdapterKind {
 struct Quiet {
     /// Versions only rise, and every one up to this has been waited out.
     waited_out: AtomicI64,
+    /// Another file has changed since every version up to this was sent.
+    outdated: AtomicI64,
 }
 
 /// Whether the server counts as finished. `awaited` are the files given new text, each with the tick at which it was.
@@ -97,7 +100,8 @@ impl Navigator for Quiet {
 impl Adapter for Quiet {
     fn reaction(&self, client: &Client, change: &Change) -> Reaction {
         let is_foreign = (client.read_set().rules().is_source)(&change.path);
-        if is_source(client, change) || (concerns(client, change) && !is_foreign) {
+        let is_watched = || client.state().watchers.matches(&client.root, &change.path);
+        if is_source(client, change) || (concerns(client, change) && !is_foreign) || is_watched() {
             Reaction::Sync
         } else {
             Reaction::Ignore
@@ -108,6 +112,7 @@ impl Adapter for Quiet {
         let unopened =
             changes.iter().filter(|change| change.kind != ChangeKind::Deleted && !server.client.is_open(&change.path));
         let unopened: Vec<_> = unopened.filter(|change| is_source(server.client, change)).collect();
+        let newest_before = server.client.state().newest_version;
         server.notify_changes(changes);
         // Not every server heeds watched events, and some check only on a save.
         for change in unopened.iter().filter(|change| change.path.starts_with(&server.client.root)) {
@@ -115,6 +120,9 @@ impl Adapter for Quiet {
                 server.save(&change.path, source.text());
             }
         }
+        // Of several changed files, the first was sent before the server knew of the last.
+        let outdated = if changes.len() == 1 { newest_before } else { server.client.state().newest_version };
+        self.outdated.store(outdated, Ordering::Relaxed);
         Ok(())
     }
 
@@ -123,7 +131,7 @@ impl Adapter for Quiet {
             check.yield_if_superseded()?;
             let mut open = Vec::new();
             for file in batch {
-                open.extend(check.or_not_checked(file, server.open(file))?);
+                open.extend(check.or_not_checked(file, self.open(server, file))?);
             }
             self.check_open(server, check, &open)?;
         }
@@ -132,6 +140,17 @@ impl Adapter for Quiet {
 }
 
 impl Quiet {
+    /// Nothing in the protocol makes a server publish again on a file when another one changes, but opening it does.
+    fn open<'a>(&self, server: Connection<'a>, file: &Path) -> Result<OpenDocument<'a>> {
+        let document = server.open(file)?;
+        let is_only_pulled =
+            server.client.offers("/diagnosticProvider") && !server.client.state().published.contains_key(file);
+        if is_only_pulled || document.sent.version > self.outdated.load(Ordering::Relaxed) {
+            return Ok(document);
+        }
+        server.reopen(file)
+    }
+
     fn check_open(&self, server: Connection<'_>, check: &Check<'_>, open: &[OpenDocument<'_>]) -> Outcome<()> {
         let mut pulled = vec![None; open.len()];
         let offers_pulls = server.client.offers("/diagnosticProvider");
@@ -195,7 +214,10 @@ impl Quiet {
 
 /// A server may push some problems and keep others for a pull, or tell one both ways in different words.
 fn union(pulled: Problems, pushed: &Problems) -> Problems {
-    let key = |problem: &Problem| (problem.span.start.line(), problem.severity, problem.code());
+    let key = |problem: &Problem| {
+        let kind = problem.code().unwrap_or_else(|| problem.message.clone());
+        (problem.span.start, problem.severity, kind)
+    };
     let known: HashSet<_> = pushed.items.iter().map(key).collect();
     let dropped = pulled.dropped.max(pushed.dropped);
     let others = pulled.items.into_iter().filter(|problem| !known.contains(&key(problem)));

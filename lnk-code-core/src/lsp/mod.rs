@@ -19,6 +19,7 @@ mod server_requests;
 mod state;
 mod transport;
 pub(crate) mod uri;
+mod watchers;
 
 pub(crate) use self::client::{Client, ClientOptions};
 pub(crate) use self::connection::{Connection, Pending, Wait};

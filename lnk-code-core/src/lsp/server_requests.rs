@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::initialize::workspace_folder;
 use super::json::{items, string};
+use super::method;
 use super::state::State;
-use super::{method, uri};
 use crate::base::limits;
 
 /// The result, or the error object.
@@ -22,19 +22,23 @@ pub(super) fn answer(state: &mut State, method: &str, params: &Value) -> Result<
             .collect(),
         method::REGISTER => {
             for registration in items(&params["registrations"]) {
-                for watcher in items(&registration["registerOptions"]["watchers"]) {
-                    let base = &watcher["globPattern"]["baseUri"];
-                    if let Some(folder) = uri::to_path(string(base.get("uri").unwrap_or(base))) {
-                        state.note_watched(folder);
-                    }
+                for folder in state.watchers.register(registration) {
+                    state.note_watched(folder);
                 }
+            }
+            Value::Null
+        }
+        method::UNREGISTER => {
+            // The protocol spells it so.
+            for registration in items(&params["unregisterations"]) {
+                state.watchers.unregister(string(&registration["id"]));
             }
             Value::Null
         }
         method::WORKSPACE_FOLDERS => json!([workspace_folder(&state.root)]),
         method::APPLY_EDIT => json!({"applied": false, "failureReason": "this client applies no edits"}),
         method::SHOW_DOCUMENT => json!({"success": false}),
-        method::UNREGISTER | method::CREATE_PROGRESS | method::SHOW_MESSAGE_REQUEST => Value::Null,
+        method::CREATE_PROGRESS | method::SHOW_MESSAGE_REQUEST => Value::Null,
         _ if method.ends_with("/refresh") => Value::Null,
         _ => return refusal(ErrorCode::MethodNotFound, "not offered"),
     })

@@ -9,6 +9,7 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 use serde_json::Value;
 
 use super::json::{number, string};
+use super::watchers::Watchers;
 use super::{Problems, method, uri};
 use crate::base::limits;
 use crate::base::sync::Wakers;
@@ -42,9 +43,11 @@ pub(crate) struct State {
     pub(crate) custom_notifications: HashSet<String>,
     /// Folders beyond its root that it asked to have watched, each with its mtime at the time.
     pub(crate) watched: HashMap<PathBuf, Option<SystemTime>>,
+    pub(crate) watchers: Watchers,
     /// The version of each open document.
     versions: HashMap<PathBuf, i64>,
-    newest_version: i64,
+    /// The highest version that it was sent, of any document.
+    pub(crate) newest_version: i64,
     /// Documents that were closed, and whose problems it has yet to clear, as most servers do.
     uncleared: HashSet<PathBuf>,
     /// When an adapter first found that the project had not loaded.
@@ -125,6 +128,7 @@ impl State {
             notices: VecDeque::new(),
             custom_notifications: HashSet::new(),
             watched: HashMap::new(),
+            watchers: Watchers::default(),
             versions: HashMap::new(),
             newest_version: 0,
             uncleared: HashSet::new(),

@@ -62,6 +62,8 @@ pub(crate) struct Script {
     is_restless: bool,
     /// It publishes nothing.
     is_pull_only: bool,
+    /// It publishes on a document only when that is opened or changed.
+    ignores_dependents: bool,
     /// It publishes no empty list for a document that is closed.
     never_clears: bool,
     /// It writes a log line to stdout before each message.
@@ -316,7 +318,8 @@ impl Fake {
         }
         let is_due = |(path, text): &(&PathBuf, &String)| {
             !text.lines().any(|line| ["MUTE", "SEND ", "BEHIND "].iter().any(|order| line.starts_with(order)))
-                && (changed.is_none_or(|changed| changed == *path) || text.contains("use "))
+                && (changed == Some(path)
+                    || (!self.script.ignores_dependents && (changed.is_none() || text.contains("use "))))
         };
         self.send(self.files.open.iter().filter(is_due).map(|(path, _)| self.report(path)));
     }
