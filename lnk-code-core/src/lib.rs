@@ -66,7 +66,7 @@ pub use base::deadline::{Cancel, Progress};
 pub use base::error::{Error, ErrorKind, Result};
 pub use base::gap::{Gap, GapKind};
 pub use base::line_index::{LineIndex, Position, Utf16Position};
-pub use config::{Config, ServiceConfig};
+pub use config::{Allowed, Config, ServiceConfig};
 pub use pool::RunningServer;
 pub use sandbox::{CacheUsage, Sandbox};
 pub use server_pool::{ServerPool, ServerPoolBuilder};

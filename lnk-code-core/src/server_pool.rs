@@ -15,6 +15,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits;
 use crate::base::sync::lock;
 use crate::extension::toolchain::Launcher;
+use crate::extension::user_checker::UserChecker;
 use crate::languages::{LANGUAGES, WALK_RULES};
 use crate::pool::{Pool, PoolOptions, Router, RunningServer, Toolbox};
 use crate::sandbox::Sandbox;
@@ -91,6 +92,7 @@ pub struct ServerPoolBuilder {
     /// `None` stands for the built-in languages.
     specs: Option<Vec<ServerSpec>>,
     has_checkers: bool,
+    pub(crate) user_checkers: Vec<UserChecker>,
     options: PoolOptions,
 }
 
@@ -100,6 +102,7 @@ impl Default for ServerPoolBuilder {
             launcher: Launcher::new(&LANGUAGES, Sandbox::built_in()),
             specs: None,
             has_checkers: true,
+            user_checkers: Vec::new(),
             options: PoolOptions::default(),
         }
     }
@@ -194,7 +197,8 @@ impl ServerPoolBuilder {
             check_variable_name(name).map_err(|why| Error::new(ErrorKind::Configuration, why))?;
         }
         let launcher = Arc::new(self.launcher);
-        let toolbox = Arc::new(Toolbox::new(&launcher, specs, self.has_checkers));
+        let toolbox = Toolbox::new(&launcher, specs, self.has_checkers);
+        let toolbox = Arc::new(toolbox.with_user_checkers(&launcher, self.user_checkers));
         let pool = Arc::new(Pool::new(self.options, toolbox.tool_count()));
         Ok(ServerPool(Arc::new(Shared { pool, launcher, toolbox, roots: Mutex::default() })))
     }

@@ -89,9 +89,9 @@ impl Workspace {
         self.host.run(options, "fixes", |cx| features::fixes::fixes(cx, file.as_ref(), line))
     }
 
-    /// Starts the server of each project in the folder, has it check one file, and says how that went.
+    /// Runs the checks that [`diagnostics`](Self::diagnostics) would for the whole folder, and says how each tool did.
     ///
-    /// The gaps are about files that no server serves. What a server itself lacks is among its problems.
+    /// What a tool itself lacks is among its problems. The gaps are the others that `diagnostics` would have.
     pub fn servers(&self, options: &Options) -> Result<Answer<Vec<ServerStatus>>> {
         self.host.run(options, "servers", features::status::servers)
     }

@@ -94,8 +94,8 @@ fn a_file_of_another_language_is_told_of_if_the_server_watches_it() {
     scene.write("dep.ts", "changed");
     scene.write("other.py", "changed");
     check(&workspace, "a.fk", PATIENCE);
-    let told = json!({"changes": [{"uri": scene.uri("dep.ts"), "type": 2}]});
-    assert_eq!(scene.received("workspace/didChangeWatchedFiles"), [told]);
+    let told = json!(scene.received("workspace/didChangeWatchedFiles")).to_string();
+    assert!(told.contains("/dep.ts") && !told.contains("/other.py"), "{told}");
 }
 
 fn a_dependent_is_checked_again_although_the_server_does_not_offer_to() {

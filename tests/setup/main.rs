@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used, clippy::print_stdout, reason = "a test's helpers fail and print as the test does")]
 
 mod agents;
+mod allow;
 mod caches;
 mod configuration;
 mod discovery;
@@ -14,4 +15,6 @@ mod python;
 mod rust;
 mod servers;
 mod service;
+mod shims;
 mod support;
+mod user_checkers;

@@ -1,5 +1,6 @@
 //! Parses the command line into a `Command`. Doc comments on argh's structs and fields are the text of `--help`.
 
+mod allow;
 mod cache;
 mod flags;
 mod location;
@@ -14,6 +15,7 @@ use std::path::PathBuf;
 
 use argh::FromArgs;
 
+pub(crate) use self::allow::Allow;
 pub(crate) use self::sandbox::SandboxRun;
 pub(crate) use self::serve::Serve;
 pub(crate) use self::setup::Setup;
@@ -40,6 +42,7 @@ pub(crate) enum Command {
         settings: Settings,
     },
     Doctor(Settings),
+    Allow(Allow),
     ServiceStatus {
         project: Option<PathBuf>,
         as_json: bool,

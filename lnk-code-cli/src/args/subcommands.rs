@@ -4,6 +4,7 @@ use argh::FromArgs;
 use lnk_code_core::Severity;
 
 use super::Command;
+use super::allow::Allow;
 use super::cache::Cache;
 use super::flags::with_shared_flags;
 use super::location::{parse_line, parse_target, resolve_path};
@@ -33,6 +34,7 @@ pub(super) enum Subcommand {
     Mcp(Mcp),
     Serve(Serve),
     Doctor(Doctor),
+    Allow(Allow),
     Service(Service),
     Sandbox(SandboxCommand),
     Cache(Cache),
@@ -90,6 +92,7 @@ impl Subcommand {
                 Command::Serve(args)
             }
             Subcommand::Doctor(args) => Command::Doctor(args.settings()),
+            Subcommand::Allow(args) => Command::Allow(args),
             Subcommand::Service(args) => args.into_command(),
             Subcommand::Sandbox(args) => Command::SandboxRun(args.run),
             Subcommand::Cache(Cache { clear: None }) => Command::CacheShow,
@@ -244,7 +247,7 @@ with_shared_flags! {
         offset: Option<u32>,
     }
 
-    /// Start each server that this project needs, in the sandbox, and say what works and how to fix the rest.
+    /// Run this project's checks, and say which tools run and why, what works, and how to fix the rest.
     #[argh(
         name = "doctor",
         example = "{command_name}\n{command_name} --files ~/src/project --sandbox landlock",

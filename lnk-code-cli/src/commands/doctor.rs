@@ -1,9 +1,9 @@
-//! `doctor`: starts the project's servers, and reports what works and how to fix the rest.
+//! `doctor`: runs the project's checks, and reports what works and how to fix the rest.
 
 use std::path::Path;
 use std::process::ExitCode;
 
-use lnk_code_core::{Config, ServerStatus};
+use lnk_code_core::{Config, Gap, ServerStatus};
 
 use crate::base::{Exit, Failure, counted, escape, limits, output};
 use crate::render::Spinner;
@@ -25,31 +25,37 @@ pub(super) fn run(settings: Settings) -> Result<ExitCode, Failure> {
 
     let (completeness, servers) = answer.parts();
     let mut text = String::new();
-    let mut problems = 0;
+    let mut problems: Vec<&Gap> = Vec::new();
     for server in servers {
         text += &server_section(server);
-        problems += server.problems.len();
+        problems.extend(&server.problems);
     }
     for gap in completeness.gaps() {
         text += &format!("\n{}", row("problem", &gap.to_string()));
-        problems += 1;
+        problems.push(gap);
     }
     for note in answer.notes() {
         text += &format!("\n{}", row("note", note));
     }
     text += &other_languages_section(&config, servers, workspace.folder());
-    text += &match problems {
+    text += &match problems.len() {
         0 => "\nEverything that this project needs works.\n".to_owned(),
-        _ => format!("\n{} found.\n", counted(problems, "problem")),
+        count => format!("\n{} found.\n", counted(count, "problem")),
     };
+    text += &lines_to_paste(&problems, workspace.folder());
     output::print(&text)?;
-    Ok(if problems == 0 { Exit::Clean } else { Exit::Failed }.into())
+    Ok(if problems.is_empty() { Exit::Clean } else { Exit::Failed }.into())
 }
 
 fn server_section(status: &ServerStatus) -> String {
     let root = if status.root.as_os_str().is_empty() { Path::new(".") } else { &status.root };
-    let state = if status.problems.is_empty() { "works" } else { "has a problem" };
-    let mut text = format!("\n{}: {state}\n{}", status.language, row("  root", &escape::path(root)));
+    let state = match (status.problems.is_empty(), status.command.is_empty()) {
+        (false, _) => "has a problem",
+        (true, false) => "works",
+        (true, true) => "left out",
+    };
+    let mut text = format!("\n{}: {state}\n{}", status.name, row("  root", &escape::path(root)));
+    text += &row("  why", &escape::line(&status.reason));
     if let Some((program, arguments)) = status.command.split_first() {
         let command = [&[escape::path(program)], arguments].concat().join(" ");
         let answers = if status.proved {
@@ -57,8 +63,10 @@ fn server_section(status: &ServerStatus) -> String {
         } else {
             "not confirmed: the server is assumed to have finished when it goes quiet"
         };
-        text += &row("  server", &escape::line(&command));
-        text += &row("  version", &escape::line(status.version.as_deref().unwrap_or("not stated by the server")));
+        text += &row("  command", &escape::line(&command));
+        if let Some(version) = &status.version {
+            text += &row("  version", &escape::line(version));
+        }
         text += &row("  answers", answers);
     }
     for problem in &status.problems {
@@ -85,6 +93,40 @@ fn other_languages_section(config: &Config, needed: &[ServerStatus], root: &Path
         rows += &row(&format!("  {}", spec.language()), &found);
     }
     if rows.is_empty() { rows } else { format!("\nNot needed here, and not started:\n{rows}") }
+}
+
+fn lines_to_paste(problems: &[&Gap], root: &Path) -> String {
+    let (mut commands, mut settings) = (Vec::new(), Vec::new());
+    for gap in problems {
+        match gap.fix().map(escape::line) {
+            Some(line) if !gap.is_fix_a_command() => add_setting(&mut settings, line),
+            Some(command) if !commands.contains(&command) => commands.push(command),
+            _ => {}
+        }
+    }
+    let mut text = String::new();
+    for (heading, lines) in
+        [("Put in .lnk-code.toml".to_owned(), settings), (format!("Run in {}", escape::path(root)), commands)]
+    {
+        if !lines.is_empty() {
+            text += &format!("\n{heading}:\n\n  {}\n", lines.join("\n  "));
+        }
+    }
+    text
+}
+
+/// A key may stand only once in the file, so two lists for one key become one.
+fn add_setting(settings: &mut Vec<String>, line: String) {
+    if settings.contains(&line) {
+        return;
+    }
+    if let Some((key, items)) = line.split_once(" = [")
+        && let Some(earlier) = settings.iter_mut().find(|earlier| earlier.starts_with(&format!("{key} = [")))
+    {
+        *earlier = format!("{}, {items}", earlier.strip_suffix(']').unwrap_or(earlier));
+    } else {
+        settings.push(line);
+    }
 }
 
 /// A value's later lines are indented, so that none can pass for a row.

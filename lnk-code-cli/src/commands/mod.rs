@@ -1,5 +1,6 @@
 //! Runs a parsed `Command`. Each file wires up one command.
 
+mod allow;
 mod cache;
 mod doctor;
 mod hook;
@@ -23,6 +24,7 @@ pub(crate) fn run(command: Command) -> Result<ExitCode, Failure> {
         Command::Setup(args) => setup::run(&args),
         Command::Hook { agent, settings } => hook::run(agent, settings),
         Command::Doctor(settings) => doctor::run(settings),
+        Command::Allow(args) => allow::run(&args),
         Command::ServiceStatus { project, as_json } => service::status(project.as_deref(), as_json),
         Command::ServiceStart(settings) => service::start(settings),
         Command::ServiceStop { project } => service::stop(project.as_deref()),

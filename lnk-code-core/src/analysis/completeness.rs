@@ -32,19 +32,31 @@ pub(crate) fn check_scope(cx: &Context<'_>, scope: &Path) -> Outcome<Findings> {
     if is_named {
         cx.files.read_latest(scope)?;
     }
-    let is_alone = checks.len() == 1;
+    let results = check::run_all(cx, checks);
+    // The failure of the only tool is the call's own. In a folder, a missing one is still a gap with files.
+    if let [(_, only)] = &results[..]
+        && let Err(Interrupt::Failed(error) | Interrupt::Refused(error)) = &only.outcome
+        && (is_named || error.kind() != ErrorKind::NoServer)
+    {
+        return Err(error.clone().into());
+    }
+    account_for(cx, scope, results, rest)
+}
+
+/// Turns the results of a plan's checks, and the ledger of the files that they lack, into gaps and notes.
+pub(crate) fn account_for(
+    cx: &Context<'_>,
+    scope: &Path,
+    results: Vec<(PlannedCheck, CheckResult)>,
+    rest: Ledger,
+) -> Outcome<Findings> {
+    let is_named = !scope.is_dir();
     let mut findings = Findings::default();
-    for (check, result) in check::run_all(cx, checks) {
-        match &result.outcome {
-            // The failure of the only tool is the call's own. In a folder, a missing one is still a gap with files.
-            Err(Interrupt::Failed(error) | Interrupt::Refused(error))
-                if is_alone && (is_named || error.kind() != ErrorKind::NoServer) =>
-            {
-                return Err(error.clone().into());
-            }
-            Err(Interrupt::Stale) => return Err(Interrupt::Stale),
-            _ => add_result(cx, scope, &check, result, &mut findings)?,
+    for (check, result) in results {
+        if matches!(result.outcome, Err(Interrupt::Stale)) {
+            return Err(Interrupt::Stale);
         }
+        add_result(cx, scope, &check, result, &mut findings)?;
     }
     // A tool may have read a file that was not given to it, such as a fragment that another file includes.
     for (file, report) in rest.into_files() {
@@ -55,16 +67,6 @@ pub(crate) fn check_scope(cx: &Context<'_>, scope: &Path) -> Outcome<Findings> {
         cx.gap(nothing_checked(cx, scope, &findings));
     }
     Ok(findings)
-}
-
-/// Accounts for the files that no tool will see, for a caller that runs the checks itself.
-pub(crate) fn report_unplanned(cx: &Context<'_>, rest: Ledger, has_no_checks: bool) {
-    let files = rest.into_files().into_iter().map(|(file, report)| (file, vec![report])).collect();
-    let findings = Findings { files, ..Findings::default() };
-    report(cx, &findings.files, false);
-    if has_no_checks && !cx.has_gaps() {
-        cx.gap(nothing_checked(cx, cx.files.root(), &findings));
-    }
 }
 
 fn add_result(

@@ -161,6 +161,12 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// Takes back the causes that the caller reports in a way of its own.
+    pub(crate) fn withdraw_gaps(&self, is_reported: impl Fn(&Gap) -> bool) -> Vec<Gap> {
+        let mut causes = self.causes.borrow_mut();
+        causes.extract_if(.., |cause| is_reported(&cause.gap)).map(|cause| cause.gap).collect()
+    }
+
     /// Adds a file to the note for this kind of omission.
     pub(crate) fn left_out(&self, file: &Path, omission: Omission) {
         self.omitted.borrow_mut().entry(omission).or_default().push(self.files.relative(file).to_owned());

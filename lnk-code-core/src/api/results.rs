@@ -199,20 +199,24 @@ pub struct Fix {
     pub patch: Patch,
 }
 
-/// One project's server, as [`Workspace::servers`](crate::Workspace::servers) found it.
+/// One project's server or checker, as [`Workspace::servers`](crate::Workspace::servers) found it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ServerStatus {
     /// The language.
     pub language: String,
+    /// A checker's name, or for a language's server that of the language.
+    pub name: String,
     /// The project's root.
     pub root: PathBuf,
+    /// Why it runs here, as a clause for people.
+    pub reason: String,
     /// The command that was run, without the sandbox. Empty if the server did not start.
     pub command: Vec<String>,
     /// The version that the server gave, if any.
     pub version: Option<String>,
     /// Whether its answers are confirmed by its own signal, not assumed from its silence.
     pub proved: bool,
-    /// Why it did not start, or what kept it from checking a file. Empty if it works.
+    /// Why it did not start, or what kept it from checking its files. Empty if it works.
     pub problems: Vec<Gap>,
 }

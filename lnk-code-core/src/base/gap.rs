@@ -65,6 +65,7 @@ struct Fields {
     detail: Option<String>,
     files: Vec<PathBuf>,
     fix: Option<String>,
+    is_fix_a_command: bool,
     offers_exclusion: bool,
     cause: u64,
 }
@@ -80,6 +81,7 @@ impl Gap {
             detail: None,
             files: Vec::new(),
             fix: None,
+            is_fix_a_command: false,
             offers_exclusion: false,
             cause,
         }))
@@ -97,6 +99,7 @@ impl Gap {
         };
         let mut gap = Gap::new(kind, error.message()).quoting(error.detail().unwrap_or_default());
         gap.fields().fix = error.fix().map(str::to_owned);
+        gap.fields().is_fix_a_command = error.fix().is_some();
         gap
     }
 
@@ -112,8 +115,9 @@ impl Gap {
     }
 
     /// Ends the message with the command that closes the gap. It is run in the workspace root.
-    pub(crate) fn run(self, command: impl Into<String>) -> Gap {
+    pub(crate) fn run(mut self, command: impl Into<String>) -> Gap {
         let command = command.into();
+        self.fields().is_fix_a_command = true;
         self.with_fix(format!("Run `{}`", inline(&command)), command)
     }
 
@@ -188,6 +192,11 @@ impl Gap {
     /// A command to run in the workspace root, or a line of configuration, that closes it.
     pub fn fix(&self) -> Option<&str> {
         self.0.fix.as_deref()
+    }
+
+    /// Whether its [`fix`](Self::fix) is a command, and not a line of `.lnk-code.toml`.
+    pub fn is_fix_a_command(&self) -> bool {
+        self.0.is_fix_a_command
     }
 }
 

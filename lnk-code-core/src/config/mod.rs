@@ -1,5 +1,7 @@
 //! The user's configuration file, and a project's list of paths to leave out.
 
+mod allow;
+mod checker;
 mod language;
 mod service;
 
@@ -12,6 +14,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use toml::Spanned;
 
+pub use self::allow::Allowed;
 pub use self::service::ServiceConfig;
 use crate::api::Options;
 use crate::api::ServerSpec;
@@ -21,6 +24,7 @@ use crate::base::limits;
 use crate::base::text::{inline, inline_path};
 use crate::base::toml_document::Document;
 use crate::extension::project_file::{ProjectFile, patterns};
+use crate::extension::user_checker::UserChecker;
 use crate::languages::{LANGUAGES, WALK_RULES};
 use crate::sandbox::Sandbox;
 use crate::server_pool::{ServerPool, ServerPoolBuilder};
@@ -49,6 +53,7 @@ pub struct Config {
     deadline: Option<Duration>,
     exclude: Vec<String>,
     languages: Vec<ServerSpec>,
+    checkers: Vec<UserChecker>,
     service: service::Settings,
 }
 
@@ -60,23 +65,30 @@ struct UserFile {
     read: Vec<Spanned<String>>,
     exclude: Vec<Spanned<String>>,
     languages: BTreeMap<Spanned<String>, language::Entry>,
+    checkers: BTreeMap<Spanned<String>, checker::Entry>,
     service: Option<bool>,
     service_idle: Option<Spanned<String>>,
     service_memory_mib: Option<u32>,
 }
 
-const USER_KEYS: [&str; 8] =
-    ["deadline", "sandbox", "read", "exclude", "languages", "service", "service_idle", "service_memory_mib"];
+const USER_KEYS: [&str; 9] = [
+    "deadline",
+    "sandbox",
+    "read",
+    "exclude",
+    "languages",
+    "checkers",
+    "service",
+    "service_idle",
+    "service_memory_mib",
+];
 
 impl Config {
     /// The set-up for a workspace root, with `$XDG_CONFIG_HOME/lnk-code/config.toml` if there is one.
     ///
     /// The home folder, and any above it, is refused.
     pub fn load(folder: impl AsRef<Path>) -> Result<Config> {
-        let file = Environment::current()
-            .xdg_folder("XDG_CONFIG_HOME", ".config")
-            .map(|folder| folder.join("lnk-code/config.toml"));
-        match file.filter(|file| file.symlink_metadata().is_ok()) {
+        match usual_file().filter(|file| file.symlink_metadata().is_ok()) {
             Some(file) => Config::load_from(file, folder),
             None => Config::built_in(folder.as_ref()),
         }
@@ -89,6 +101,7 @@ impl Config {
         let user: UserFile = document.parse(&|table| match table {
             [] => Some(USER_KEYS.to_vec()),
             ["languages", _] => Some(language::KEYS.to_vec()),
+            ["checkers", _] => Some(checker::KEYS.to_vec()),
             _ => None,
         })?;
 
@@ -102,6 +115,9 @@ impl Config {
         config.read = user.read.iter().map(|path| document.read(path, full_path)).collect::<Result<_>>()?;
         config.exclude = patterns(&document, &user.exclude)?;
         language::apply(&document, user.languages, &mut config.languages)?;
+        for (name, entry) in user.checkers {
+            config.checkers.push(entry.read(&name, &document, &config.languages)?);
+        }
         Ok(config)
     }
 
@@ -115,6 +131,7 @@ impl Config {
             deadline: None,
             exclude: Vec::new(),
             languages: ServerSpec::built_in(),
+            checkers: Vec::new(),
             service: service::Settings::default(),
         })
     }
@@ -155,7 +172,8 @@ impl Config {
 
     /// A pool with these languages and this sandbox, for a caller that has more to set.
     pub fn pool(&self) -> ServerPoolBuilder {
-        let pool = ServerPool::builder().sandbox(self.confinement()).servers(self.languages.clone()).checkers(true);
+        let mut pool = ServerPool::builder().sandbox(self.confinement()).servers(self.languages.clone()).checkers(true);
+        pool.user_checkers = self.checkers.clone();
         pool.usual_deadline(self.deadline.unwrap_or(limits::DEFAULT_DEADLINE))
     }
 
@@ -177,6 +195,10 @@ impl Config {
             None => options,
         })
     }
+}
+
+fn usual_file() -> Option<PathBuf> {
+    Some(Environment::current().xdg_folder("XDG_CONFIG_HOME", ".config")?.join("lnk-code/config.toml"))
 }
 
 /// Whoever can write in the project, such as an agent, must not get to choose the commands or the sandbox.

@@ -74,10 +74,10 @@ impl Config {
     /// write build scripts, and a service must not run those with all its own rights.
     pub fn service(&self) -> Option<ServiceConfig> {
         // With no `..`, so that whoever adds a field must say whether it shapes the pool.
-        let Config { folder, sandbox, read, languages, service, file: _, deadline: _, exclude: _ } = self;
+        let Config { folder, sandbox, read, languages, checkers, service, file: _, deadline: _, exclude: _ } = self;
         let backend = sandbox.built_in_name().filter(|_| !service.is_off)?;
-        let variables = Environment::current().read_by(LANGUAGES.all().map(|language| &language.entry().toolchain));
-        let settings = format!("{languages:?} {service:?}");
+        let variables = Environment::current().read_by(LANGUAGES.toolchains());
+        let settings = format!("{languages:?} {checkers:?} {service:?}");
         let fingerprint =
             fingerprint((folder.path(), backend, &sandbox.read, &sandbox.write, read, settings, &variables));
 

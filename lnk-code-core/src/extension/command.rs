@@ -1,6 +1,7 @@
 //! A command as a [`Tool`] and a [`Checker`]. Its exit is its completion signal, and it runs again only when one of its
 //! inputs has changed.
 
+use std::panic::RefUnwindSafe;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
@@ -30,10 +31,13 @@ pub(crate) trait CommandAdapter: Send + Sync {
 
 pub(crate) type CreateCommand = fn(&AdapterStart<'_>) -> Outcome<Box<dyn CommandAdapter>>;
 
+/// The same, for an adapter that has settings of its own.
+type Create = dyn Fn(&AdapterStart<'_>) -> Outcome<Box<dyn CommandAdapter>> + Send + Sync + RefUnwindSafe;
+
 pub(crate) struct CommandTool {
     pub(crate) name: String,
     pub(crate) spec: ServerSpec,
-    pub(crate) create: CreateCommand,
+    pub(crate) create: Box<Create>,
     pub(crate) launcher: Arc<Launcher>,
 }
 

@@ -27,6 +27,7 @@ mod server;
 pub(crate) mod subtypes;
 mod table;
 pub(crate) mod toolchain;
+pub(crate) mod user_checker;
 
 pub(crate) use self::adapter::{Adapter, AdapterKind, AdapterStart, concerns, is_configuration, is_source};
 pub(crate) use self::checker::{

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use super::table::Toolchain;
+use super::toolchain::VersionManager;
 use super::{AdapterKind, Language, LanguageEntry, TableOnly, fallback, names};
 use crate::api::ServerSpec;
 use crate::base::path::{extension, file_name, name_matches};
@@ -17,19 +19,26 @@ pub(crate) struct Registry {
     by_extension: HashMap<String, usize>,
     /// Stands in for a language that the table lacks.
     unknown: TableOnly,
+    pub(crate) version_managers: Vec<VersionManager>,
 }
 
 impl Registry {
-    pub(crate) fn new(languages: Vec<Box<dyn Language>>) -> Registry {
+    pub(crate) fn new(languages: Vec<Box<dyn Language>>, version_managers: Vec<VersionManager>) -> Registry {
         let mut by_extension = HashMap::new();
         for (index, language) in languages.iter().enumerate() {
             by_extension.extend(language.entry().files.iter().map(|extension| (extension.clone(), index)));
         }
-        Registry { languages, by_extension, unknown: TableOnly(LanguageEntry::default()) }
+        Registry { languages, by_extension, unknown: TableOnly(LanguageEntry::default()), version_managers }
     }
 
     pub(crate) fn all(&self) -> impl Iterator<Item = &dyn Language> {
         self.languages.iter().map(Box::as_ref)
+    }
+
+    /// Everything that reads the user's variables.
+    pub(crate) fn toolchains(&self) -> impl Iterator<Item = &Toolchain> {
+        let of_managers = self.version_managers.iter().map(|manager| &manager.toolchain);
+        self.all().map(|language| &language.entry().toolchain).chain(of_managers)
     }
 
     pub(crate) fn named(&self, name: &str) -> Option<&dyn Language> {

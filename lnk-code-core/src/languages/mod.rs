@@ -16,14 +16,18 @@ mod typescript;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use crate::extension::toolchain::VersionManager;
 use crate::extension::{Language, LanguageEntry, Registry, TableOnly};
 use crate::vfs::WalkRules;
 
-#[expect(clippy::expect_used, reason = "the file is part of the source, and every test reads it")]
+#[expect(clippy::expect_used, reason = "the files are part of the source, and every test reads them")]
 pub(crate) static LANGUAGES: LazyLock<Registry> = LazyLock::new(|| {
     let table: BTreeMap<String, LanguageEntry> =
         toml::from_str(include_str!("languages.toml")).expect("languages.toml is valid");
-    Registry::new(table.into_iter().map(|(name, entry)| with_code(LanguageEntry { name, ..entry })).collect())
+    let languages = table.into_iter().map(|(name, entry)| with_code(LanguageEntry { name, ..entry })).collect();
+    let managers: BTreeMap<String, VersionManager> =
+        toml::from_str(include_str!("version_managers.toml")).expect("version_managers.toml is valid");
+    Registry::new(languages, managers.into_values().collect())
 });
 
 pub(crate) static WALK_RULES: LazyLock<WalkRules> = LazyLock::new(|| WalkRules {

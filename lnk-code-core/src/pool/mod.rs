@@ -10,11 +10,13 @@ mod instance;
 mod membership;
 mod project;
 mod queue;
+mod reason;
 mod routing;
 mod running;
 #[cfg(test)]
 mod tests;
 mod toolbox;
+mod user_checkers;
 
 use std::collections::HashMap;
 use std::path::PathBuf;

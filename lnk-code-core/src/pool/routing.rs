@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::toolbox::{Checker, Server};
-use super::{Membership, Project, Toolbox, membership};
+use super::user_checkers::UserCheckerRoots;
+use super::{Membership, Project, Toolbox, membership, reason};
 use crate::api::{Options, ServerSpec};
 use crate::base::error::Result;
 use crate::base::path::extension;
@@ -56,6 +57,7 @@ struct Cache {
     routes: HashMap<(&'static str, String, PathBuf), Route>,
     /// Whether a checker, by its name, is asked for in a folder.
     signs: HashMap<(&'static str, PathBuf), bool>,
+    user_checker_roots: UserCheckerRoots,
     whole: Option<Arc<Survey>>,
 }
 
@@ -80,6 +82,11 @@ impl Router {
 
     pub(crate) fn route(&self, files: &Snapshot, file: &Path) -> Route {
         self.with_cache(files, |cache| self.cached_route(cache, file))
+    }
+
+    /// Why this project's tool is among the file's, as a clause.
+    pub(crate) fn reason_for(&self, files: &Snapshot, project: &Project, file: &Path) -> String {
+        reason::of(&self.toolbox, self.languages, files, project, file)
     }
 
     /// What git ignores is left out, unless `scope` is itself ignored and so was asked for on purpose.
@@ -114,6 +121,11 @@ impl Router {
     }
 
     fn cached_route(&self, cache: &mut Cache, file: &Path) -> Route {
+        let route = self.route_by_language(cache, file);
+        cache.user_checker_roots.add_to(route, &self.toolbox, &cache.files, file)
+    }
+
+    fn route_by_language(&self, cache: &mut Cache, file: &Path) -> Route {
         let server = self.toolbox.server_of(file);
         let language = match server {
             Some(_) => self.languages.of(file),
@@ -192,7 +204,8 @@ impl Cache {
             }
             Err(error) => (ProjectFile::default(), Err(error)),
         };
-        Cache { files, project_file, project_options, routes: HashMap::new(), signs: HashMap::new(), whole: None }
+        let (routes, signs, user_checker_roots) = Default::default();
+        Cache { files, project_file, project_options, routes, signs, user_checker_roots, whole: None }
     }
 
     /// The tools that `.lnk-code.toml` chooses for a language. Empty if it leaves that to the project's other files.

@@ -6,11 +6,13 @@ use std::sync::Arc;
 use crate::api::ServerSpec;
 use crate::base::path::extension;
 use crate::extension::toolchain::Launcher;
+use crate::extension::user_checker::UserChecker;
 use crate::extension::{CheckerEntry, CommandTool, Language, ServerTool, Tool};
 
 pub(crate) struct Toolbox {
     servers: Vec<Server>,
     checkers: Vec<Checker>,
+    user_checkers: Vec<(UserChecker, Arc<dyn Tool>)>,
 }
 
 pub(super) struct Server {
@@ -39,11 +41,23 @@ impl Toolbox {
             servers
                 .push(Server { tool: Arc::new(ServerTool { spec: spec.clone(), launcher: launcher.clone() }), spec });
         }
-        Toolbox { servers, checkers }
+        Toolbox { servers, checkers, user_checkers: Vec::new() }
+    }
+
+    pub(crate) fn with_user_checkers(mut self, launcher: &Arc<Launcher>, checkers: Vec<UserChecker>) -> Toolbox {
+        for checker in checkers {
+            let tool = Arc::new(checker.tool(launcher));
+            self.user_checkers.push((checker, tool));
+        }
+        self
+    }
+
+    pub(super) fn user_checkers_of(&self, file: &Path) -> impl Iterator<Item = &(UserChecker, Arc<dyn Tool>)> {
+        self.user_checkers.iter().filter(|(checker, _)| checker.takes(file))
     }
 
     pub(crate) fn tool_count(&self) -> usize {
-        self.servers.len() + self.checkers.len()
+        self.servers.len() + self.checkers.len() + self.user_checkers.len()
     }
 
     pub(crate) fn specs(&self) -> impl Iterator<Item = &ServerSpec> {
@@ -89,7 +103,12 @@ impl Checker {
         let tool: Arc<dyn Tool> = if entry.is_server {
             Arc::new(ServerTool { spec, launcher })
         } else {
-            Arc::new(CommandTool { name: entry.name.clone(), spec, create: language.command(&entry.name)?, launcher })
+            Arc::new(CommandTool {
+                name: entry.name.clone(),
+                spec,
+                create: Box::new(language.command(&entry.name)?),
+                launcher,
+            })
         };
         Some(Checker { language, entry, tool })
     }

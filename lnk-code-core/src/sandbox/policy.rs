@@ -11,7 +11,7 @@ use crate::base::path::resolve_links;
 use crate::vfs::WalkRules;
 
 /// Programs and libraries, and the few files of /etc without which some toolchain does not start.
-const SYSTEM: [&str; 20] = [
+const SYSTEM: [&str; 23] = [
     "/usr",
     "/bin",
     "/sbin",
@@ -31,7 +31,11 @@ const SYSTEM: [&str; 20] = [
     "/etc/nsswitch.conf",
     "/etc/os-release",
     "/etc/passwd",
+    // A runtime may abort if OpenSSL's configuration exists and cannot be read. Debian's is first, then Fedora's.
     "/etc/ssl/openssl.cnf",
+    "/etc/pki/tls/openssl.cnf",
+    "/etc/pki/tls/openssl.d",
+    "/etc/crypto-policies",
 ];
 
 /// The same on macOS. `/System` as a whole would take in the users' files, and Homebrew's `etc` and `var` hold secrets.

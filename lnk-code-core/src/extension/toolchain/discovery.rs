@@ -1,6 +1,7 @@
 //! Picks the server that fits a project and this machine. It only looks, and runs nothing.
 
 use std::path::{Path, PathBuf};
+use std::slice;
 
 use super::{Launcher, Variables};
 use crate::api::ServerSpec;
@@ -52,7 +53,9 @@ impl<'a> ToolSearch<'a> {
         let mut folders = programs::folders(launcher.programs_path.as_deref().or(launcher.environment.get("PATH")));
         if !is_programs_path {
             let usual = toolchain.folders.iter().map(String::as_str).chain(USUAL_FOLDERS);
-            for folder in usual.flat_map(|template| variables.paths(template)) {
+            let managers = launcher.languages.version_managers.iter();
+            let shims = managers.flat_map(|manager| manager.shim_folders(&launcher.environment));
+            for folder in usual.flat_map(|template| variables.paths(template)).chain(shims) {
                 if folder.is_dir() && !folders.contains(&folder) {
                     folders.push(folder);
                 }
@@ -90,12 +93,17 @@ impl<'a> ToolSearch<'a> {
     }
 
     fn choose_checker(&self, spec: &ServerSpec, name: &str, folders: &[PathBuf]) -> Result<ServerSpec> {
-        let mut candidates = folders.iter().map(|folder| folder.join(spec.program()));
+        let mut candidates =
+            folders.iter().flat_map(|folder| programs::find(spec.program(), slice::from_ref(folder), self.root));
         if let Some(program) = candidates.find(|path| self.is_fit(path)) {
             return Ok(with_program(spec, &program, &spec.command));
         }
-        let entry = self.language.entry().checkers.iter().find(|checker| checker.name == name);
-        let install = self.language.install_command(self, entry.map_or("", |checker| &checker.install));
+        let Some(entry) = self.language.entry().checkers.iter().find(|checker| checker.name == name) else {
+            let program = inline(spec.program());
+            let message = format!("{program} was not found: install it, or correct the command of the checker {name}");
+            return Err(Error::new(ErrorKind::NoServer, message));
+        };
+        let install = self.language.install_command(self, &entry.install);
         let message = format!("the project uses {name}, which is not installed. Run `{}`", inline(&install));
         Err(Error::new(ErrorKind::NoServer, message).with_fix(install))
     }

@@ -1,5 +1,6 @@
 //! Works out how one tool runs in the built-in sandbox, and prepares its private cache.
 
+use std::collections::HashSet;
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -7,10 +8,12 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::resources::{Mirror, Resources};
-use super::{Launcher, ToolSearch, Variables};
-use crate::base::error::Result;
+use super::shims::{Inquiry, Resolved};
+use super::{Launcher, ToolSearch, Variables, VersionManager};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::path::file_name;
 use crate::base::programs;
-use crate::sandbox::{Cache, Installations, Policy};
+use crate::sandbox::{BackendChoice, Cache, Installations, Policy};
 
 /// A start that is being prepared. A language's `prepare_launch` may add to it.
 pub(crate) struct Launch<'a> {
@@ -24,6 +27,8 @@ pub(crate) struct Launch<'a> {
     programs: Vec<PathBuf>,
     /// The folders that come first on the tool's `PATH`.
     first_folders: Vec<PathBuf>,
+    /// The tool's `PATH` is chosen from these.
+    folders: Vec<PathBuf>,
     mirrors: Vec<Mirror>,
 }
 
@@ -53,7 +58,9 @@ impl<'a> Launch<'a> {
             policy.allow_write(path);
         }
         let (programs, first_folders, mirrors) = (Vec::new(), Vec::new(), Vec::new());
-        let mut launch = Launch { search, program, policy, cache, variables, programs, first_folders, mirrors };
+        let folders = search.folders.clone();
+        let mut launch =
+            Launch { search, program, policy, cache, variables, programs, first_folders, folders, mirrors };
         launch.allow_toolchain()?;
         launch.set_variables(given)?;
         search.language.prepare_launch(&mut launch)?;
@@ -78,6 +85,47 @@ impl<'a> Launch<'a> {
         mirror.refresh(&self.cache)?;
         self.mirrors.push(mirror);
         Ok(())
+    }
+
+    /// Puts the real programs in the place of the shims that were allowed. Gives the program to run for the tool's own.
+    pub(super) fn see_through_shims(&mut self, launcher: &Launcher, backend: &BackendChoice) -> Result<PathBuf> {
+        let (search, environment) = (self.search, &launcher.environment);
+        let mut own = self.program.to_owned();
+        let mut seen = HashSet::new();
+        // A real program may be a script whose interpreter is a shim again.
+        while let Some(program) = self.programs.iter().find(|program| !seen.contains(*program)).cloned() {
+            seen.insert(program.clone());
+            let Some(manager) = VersionManager::of_shim(&program, launcher) else { continue };
+            // What the manager writes is gone before the tool starts.
+            let scratch = tempfile::tempdir_in(self.cache.scratch())
+                .map_err(|error| Error::new(ErrorKind::Sandbox, format!("cannot write in the cache: {error}")))?;
+            let inquiry = Inquiry { search, environment, backend, scratch: scratch.path() };
+            let Resolved { program: real, inputs } = manager.resolve(&program, &inquiry);
+            self.policy.asked.extend(inputs);
+            let position = self.folders.iter().position(|folder| program.parent() == Some(folder));
+            let folder = real.as_ref().and_then(|real| real.parent());
+            if let Some(folder) = folder {
+                self.folders.insert(position.unwrap_or(0), folder.to_owned());
+            }
+            // A shim with no version chosen hands over to the next program of its name.
+            let mut others = search.folders.iter().map(|folder| folder.join(file_name(&program)));
+            let is_other =
+                |other: &PathBuf| programs::is_program(other) && VersionManager::of_shim(other, launcher).is_none();
+            match real.or_else(|| others.find(is_other)) {
+                Some(real) => {
+                    self.allow_program(&real);
+                    if program == own {
+                        own = real;
+                    }
+                }
+                None if program == own => return Err(manager.lacks(&program)),
+                None => {}
+            }
+        }
+        let shims: Vec<PathBuf> =
+            launcher.languages.version_managers.iter().flat_map(|it| it.shim_folders(environment)).collect();
+        self.folders.retain(|folder| !shims.contains(folder));
+        Ok(own)
     }
 
     /// The policy, the tool's `PATH`, and what must be kept while the tool runs.
@@ -145,7 +193,7 @@ impl<'a> Launch<'a> {
                 || folder.canonicalize().is_ok_and(|real| self.policy.can_read(&real))
         };
         let system = ["/usr/bin", "/bin"].map(PathBuf::from);
-        let folders = self.first_folders.iter().chain(self.search.folders.iter().filter(is_useful)).chain(&system);
+        let folders = self.first_folders.iter().chain(self.folders.iter().filter(is_useful)).chain(&system);
         env::join_paths(folders.filter(|folder| env::join_paths([folder]).is_ok())).unwrap_or_default()
     }
 }

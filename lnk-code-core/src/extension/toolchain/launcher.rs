@@ -42,7 +42,7 @@ impl Launcher {
     /// Works out the sandbox of the spec's command, in the project at `root`. Nothing is started yet.
     pub(crate) fn prepare(&self, spec: &ServerSpec, root: &Path, files: &Snapshot) -> Result<Runner> {
         let search = &ToolSearch::new(self, spec, root, files);
-        let program = search.program(spec)?;
+        let mut program = search.program(spec)?;
         let variables: Vec<_> = self.variables.iter().chain(&spec.variables).cloned().collect();
         let outside = |prefix| {
             let context = OutsideContext {
@@ -57,7 +57,10 @@ impl Launcher {
         let (confinement, folders) = match &self.sandbox.kind {
             SandboxKind::BuiltIn(backend) => {
                 sandbox::check_root(files.root(), &self.environment)?;
-                let (policy, folders, resources) = Launch::new(self, search, &program, &variables)?.finish();
+                let mut launch = Launch::new(self, search, &program, &variables)?;
+                let real_program = launch.see_through_shims(self, backend)?;
+                let (policy, folders, resources) = launch.finish();
+                program = real_program;
                 (Confinement::BuiltIn { backend: backend.clone(), policy: policy.into(), resources }, folders)
             }
             SandboxKind::Prefix { program: prefix, arguments } => {

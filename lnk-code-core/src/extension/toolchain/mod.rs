@@ -6,6 +6,7 @@ mod launch;
 mod launcher;
 mod resources;
 mod runner;
+mod shims;
 mod variables;
 
 pub(crate) use self::discovery::ToolSearch;
@@ -14,4 +15,5 @@ pub(crate) use self::launch::Launch;
 pub(crate) use self::launcher::Launcher;
 pub(crate) use self::resources::Resources;
 pub(crate) use self::runner::Runner;
+pub(crate) use self::shims::VersionManager;
 pub(crate) use self::variables::{Variables, newest_first};

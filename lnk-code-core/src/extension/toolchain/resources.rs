@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::SystemTime;
 
 use serde_json::Value;
 
@@ -20,7 +21,7 @@ pub(crate) struct Resources {
     pub(super) cache: Cache,
     mirrors: Vec<Mirror>,
     /// Each path that was granted, and what it was at the start.
-    granted: Vec<(PathBuf, Option<(u64, u64)>)>,
+    granted: Vec<(PathBuf, Option<Identity>)>,
 }
 
 /// A project's file, of which the tool gets a copy that it may write.
@@ -79,6 +80,9 @@ impl Mirror {
     }
 }
 
-fn identity(path: &Path) -> Option<(u64, u64)> {
-    path.metadata().ok().map(|file| (file.dev(), file.ino()))
+/// A device, an inode, and for a file the time when it was last written.
+type Identity = (u64, u64, Option<SystemTime>);
+
+fn identity(path: &Path) -> Option<Identity> {
+    path.metadata().ok().map(|file| (file.dev(), file.ino(), file.modified().ok().filter(|_| file.is_file())))
 }
