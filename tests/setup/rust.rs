@@ -138,6 +138,26 @@ fn a_dependency_that_is_fetched_between_two_calls_is_seen() {
 }
 
 #[test]
+fn the_paths_in_the_users_cargo_configuration_lead_where_they_do_for_cargo() {
+    let mut user = user();
+    user.set("CARGO_HOME", user.path("~/kit/cargo"));
+    user.write_all(
+        r#"
+        //- ~/kit/cargo/config.toml
+        source.crates-io.replace-with = "vendored"
+        source.vendored.directory = "vendor"
+        //- ~/kit/vendor/dep/Cargo.toml
+        package = { name = "dep", version = "1.0.0", edition = "2021" }
+        //- ~/kit/vendor/dep/.cargo-checksum.json
+        {"files": {}}
+        //- ~/kit/vendor/dep/src/lib.rs
+        "#,
+    );
+    user.shell("echo 'dependencies.dep = \"1\"' | cat - Cargo.toml > new; mv new Cargo.toml");
+    assert_eq!(errors(&user.run("diagnostics --json").exits(1).data()), ["src/lib.rs:1"]);
+}
+
+#[test]
 fn cargo_gets_the_users_configuration_without_its_tokens() {
     for back_end in back_ends() {
         let mut user = User::new(

@@ -131,11 +131,11 @@ fn add_result(
 fn report(cx: &Context<'_>, files: &HashMap<PathBuf, Vec<FileReport>>, is_named: bool) {
     let unfinished = files.iter().filter(|(_, reports)| !reports.iter().all(|report| report.status.is_checked()));
     for (file, reports) in unfinished.collect::<BTreeMap<_, _>>() {
-        let is_checked = reports.iter().any(|report| report.status.is_checked());
-        for report in reports {
+        let is_left_out = reports.iter().all(|report| matches!(report.status, Status::LeftOut(..)));
+        for (index, report) in reports.iter().enumerate() {
             match &report.status {
                 Status::NotChecked(cause) => cx.gap_about(file, NOT_CHECKED, cause),
-                Status::LeftOut(..) if is_checked => {}
+                Status::LeftOut(..) if !is_left_out || index > 0 => {}
                 Status::LeftOut(omission, cause) => {
                     if is_named || (!omission.holds_after_edit() && changes::is_changed(cx, file)) {
                         cx.gap_about(file, NOT_CHECKED, cause);

@@ -121,6 +121,11 @@ impl Gap {
         self.with_fix(format!("Run `{}`", inline(&command)), command)
     }
 
+    /// Ends the message with the line of `.lnk-code.toml` that closes the gap.
+    pub(crate) fn set(self, line: String) -> Gap {
+        self.with_fix(format!("Put `{}` in .lnk-code.toml", inline(&line)), line)
+    }
+
     /// Offers to exclude the files, once it is known which they are.
     pub(crate) fn or_exclude(mut self) -> Gap {
         self.fields().offers_exclusion = true;

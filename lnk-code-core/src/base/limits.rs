@@ -12,6 +12,8 @@ pub(crate) const PAGE_ITEMS: usize = 200;
 pub(crate) const GAPS: usize = 200;
 /// How many files a gap or a note names in its sentence.
 pub(crate) const NAMED_FILES: usize = 3;
+/// How many ranges of lines a message lists.
+pub(crate) const NAMED_LINES: usize = 12;
 pub(crate) const LINE_CHARS: usize = 200;
 pub(crate) const MESSAGE_CHARS: usize = 2000;
 pub(crate) const HOVER_CHARS: usize = 20_000;

@@ -9,6 +9,7 @@ use super::{
     AdapterKind, CheckerEntry, CreateCommand, Declaration, FilePosition, LanguageEntry, Lookup, Outline, ServerEntry,
     SymbolRef, marks, names, roots,
 };
+use crate::api::ServerSpec;
 use crate::base::deadline::Outcome;
 use crate::base::error::Result;
 use crate::base::gap::Gap;
@@ -33,6 +34,11 @@ pub(crate) trait Language: Send + Sync + RefUnwindSafe {
     /// What shows that a project in this folder uses the checker, for `doctor`. `None` if nothing does.
     fn sign_of_checker(&self, files: &Snapshot, checker: &CheckerEntry, folder: &Path) -> Option<String> {
         marks::find(files, folder, &checker.marks).map(str::to_owned)
+    }
+
+    /// Whether a server that the user has set up in this way runs the checker itself, so that it need not run twice.
+    fn server_runs_checker(&self, _server: &ServerSpec, _checker: &CheckerEntry) -> bool {
+        false
     }
 
     /// The root of the project that owns the nearest root file, such as the workspace of which it is a member.

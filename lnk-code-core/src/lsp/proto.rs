@@ -160,7 +160,7 @@ pub(crate) enum EditStep {
 }
 
 impl WorkspaceEdit {
-    pub(super) fn read(edit: &Value) -> WorkspaceEdit {
+    pub(crate) fn read(edit: &Value) -> WorkspaceEdit {
         if let Some(steps) = edit["documentChanges"].as_array() {
             return WorkspaceEdit(steps.iter().map(EditStep::read).collect());
         }

@@ -33,6 +33,7 @@ impl Toolbox {
             let server = specs.iter().find(|spec| spec.language == language.name());
             if server.is_none_or(|spec| !spec.is_turned_off()) {
                 let entries = language.entry().checkers.iter();
+                let entries = entries.filter(|entry| !server.is_some_and(|it| language.server_runs_checker(it, entry)));
                 checkers.extend(entries.filter_map(|entry| Checker::new(launcher, language, entry, server)));
             }
         }
@@ -85,7 +86,7 @@ impl Toolbox {
 }
 
 impl Checker {
-    /// It gets the variables that the user gave its language's server.
+    /// It gets the variables and the settings that the user gave its language's server.
     fn new(
         launcher: &Arc<Launcher>,
         language: &'static dyn Language,
@@ -97,6 +98,7 @@ impl Checker {
             extensions: if entry.files.is_empty() { language.entry().files.clone() } else { entry.files.clone() },
             checker: Some(entry.name.clone()),
             variables: server.map(|spec| spec.variables.clone()).unwrap_or_default(),
+            settings: server.map_or_else(|| language.entry().settings.clone().into(), |spec| spec.settings.clone()),
             ..ServerSpec::new(language.name())
         };
         let launcher = launcher.clone();

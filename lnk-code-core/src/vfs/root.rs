@@ -180,7 +180,7 @@ impl Root {
     }
 
     /// The first `most` paths in a folder. It is opened by handle too, so no name from outside can be among them.
-    pub(super) fn list(&self, folder: &Path, most: usize) -> io::Result<Vec<PathBuf>> {
+    pub(crate) fn list(&self, folder: &Path, most: usize) -> io::Result<Vec<PathBuf>> {
         let mut children = Vec::new();
         for entry in Dir::from_fd(self.open_beneath(folder, OFlag::O_DIRECTORY)?.into())?.into_iter().take(most + 2) {
             let entry = entry?;

@@ -22,6 +22,7 @@ pub(crate) struct Invocation {
     /// By default, the project's root.
     pub(super) folder: Option<PathBuf>,
     pub(super) variables: Vec<(OsString, OsString)>,
+    pub(super) dropped_variables: Vec<OsString>,
     input: Vec<u8>,
     is_quick: bool,
 }
@@ -40,6 +41,7 @@ impl Invocation {
             words: vec![program.into()],
             folder: None,
             variables: Vec::new(),
+            dropped_variables: Vec::new(),
             input: Vec::new(),
             is_quick: false,
         }
@@ -57,6 +59,12 @@ impl Invocation {
     /// Under a host's sandbox this needs `/usr/bin/env`, which the host may forbid. Prefer an argument.
     pub(crate) fn variable(mut self, name: &str, value: impl Into<OsString>) -> Invocation {
         self.variables.push((name.into(), value.into()));
+        self
+    }
+
+    /// Leaves out a variable that the built-in sandbox would set.
+    pub(crate) fn without_variable(mut self, name: &str) -> Invocation {
+        self.dropped_variables.push(name.into());
         self
     }
 

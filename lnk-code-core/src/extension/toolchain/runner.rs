@@ -88,6 +88,7 @@ impl Runner {
             Confinement::BuiltIn { backend, policy, .. } => {
                 let mut policy = Policy::clone(policy);
                 policy.root = folder.to_owned();
+                policy.environment.retain(|name, _| !invocation.dropped_variables.contains(name));
                 policy.environment.extend(invocation.variables.iter().cloned());
                 return backend.start(&policy, &invocation.words, streams);
             }

@@ -1,17 +1,32 @@
 //! Rust.
 
+mod cargo;
+mod cargo_config;
+mod cfg;
+mod errors;
+mod freshness;
 mod inactive_code;
+mod inactive_regions;
+mod modules;
 mod project;
 mod rust_analyzer;
 mod rustup;
+mod settings;
+mod syntax;
 mod toolchain;
 
 use std::path::{Path, PathBuf};
 
+use self::cargo::Cargo;
+use self::cargo::clippy::{self, Clippy};
+use crate::api::ServerSpec;
 use crate::base::error::Result;
 use crate::extension::roots::Nearest;
 use crate::extension::toolchain::{Launch, ToolSearch};
-use crate::extension::{AdapterKind, Declaration, InactiveCode, Language, LanguageEntry, SymbolLabel, names};
+use crate::extension::{
+    AdapterKind, AdapterStart, CheckerEntry, CreateCommand, Declaration, InactiveCode, Language, LanguageEntry,
+    SymbolLabel, marks, names,
+};
 use crate::vfs::Snapshot;
 
 pub(super) struct Rust(pub(super) LanguageEntry);
@@ -23,6 +38,24 @@ impl Language for Rust {
 
     fn adapters(&self) -> &'static [AdapterKind] {
         &[rust_analyzer::KIND]
+    }
+
+    fn command(&self, checker: &str) -> Option<CreateCommand> {
+        Some(match checker {
+            "clippy" => |start: &AdapterStart<'_>| Ok(Box::new(Clippy::new(start)?)),
+            _ => |start: &AdapterStart<'_>| Ok(Box::new(Cargo::new(start, start.runner.program.clone())?)),
+        })
+    }
+
+    fn sign_of_checker(&self, files: &Snapshot, checker: &CheckerEntry, folder: &Path) -> Option<String> {
+        match checker.name.as_str() {
+            "clippy" => clippy::sign(files, folder),
+            _ => marks::find(files, folder, &checker.marks).map(str::to_owned),
+        }
+    }
+
+    fn server_runs_checker(&self, server: &ServerSpec, checker: &CheckerEntry) -> bool {
+        checker.name == "cargo" && (!server.is_discovered || server.quiet || settings::overrides_command(server))
     }
 
     fn project_root<'a>(&self, files: &Snapshot, nearest: &Nearest<'a>) -> &'a Path {

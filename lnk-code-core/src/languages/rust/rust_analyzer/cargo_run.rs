@@ -6,9 +6,9 @@
 
 use serde_json::{Value, json};
 
+use super::super::settings;
 use crate::base::deadline::Outcome;
 use crate::lsp::Connection;
-use crate::lsp::json::{items, string};
 
 /// Splitting at quotes, backslashes and white space leaves stderr fit to stand in a JSON string.
 const REPORT_EXIT: &str = concat!(
@@ -32,12 +32,11 @@ pub(super) enum CargoExit {
 
 /// Sets the command that the server runs, from what the user's settings ask of it.
 pub(super) fn configure(options: &mut Value, extra_arguments: Vec<String>, has_shell: bool) {
-    let words = |value: &Value| items(value).iter().map(|word| string(word).to_owned()).collect::<Vec<_>>();
-    let extra_arguments = [extra_arguments, words(&options["check"]["extraArgs"])].concat();
-    let mut command = words(&options["check"]["overrideCommand"]);
+    let mut command = settings::words(&options["check"]["overrideCommand"]);
     if command.is_empty() && has_shell {
-        command = [cargo_command(options), words(&options["cargo"]["extraArgs"]), extra_arguments.clone()].concat();
+        command = [cargo_command(options), extra_arguments.clone(), settings::extra_arguments(options)].concat();
     }
+    let extra_arguments = [extra_arguments, settings::words(&options["check"]["extraArgs"])].concat();
     if has_shell {
         command.splice(..0, ["/bin/sh", "-c", REPORT_EXIT, "sh"].map(str::to_owned));
     }
@@ -47,24 +46,12 @@ pub(super) fn configure(options: &mut Value, extra_arguments: Vec<String>, has_s
 
 /// The command that the server would have built.
 fn cargo_command(options: &Value) -> Vec<String> {
-    let (check, cargo) = (&options["check"], &options["cargo"]);
-    let setting = |key: &str| if check[key].is_null() { &cargo[key] } else { &check[key] };
-    let subcommand = check["command"].as_str().unwrap_or("check");
-    let mut command =
-        vec!["cargo", subcommand, "--workspace", "--quiet", "--keep-going", "--color=never", "--message-format=json"];
-    let switches = [
-        (setting("allTargets") != false, "--all-targets"),
-        (setting("features") == "all", "--all-features"),
-        (setting("noDefaultFeatures") == true, "--no-default-features"),
-    ];
-    command.extend(switches.iter().filter(|(is_on, _)| *is_on).map(|(_, switch)| switch));
-    command.extend(items(setting("features")).iter().flat_map(|feature| ["--features", string(feature)]));
-    let targets = if check["targets"].is_null() { &cargo["target"] } else { &check["targets"] };
-    command.extend(
-        targets.as_str().into_iter().chain(items(targets).iter().map(string)).flat_map(|name| ["--target", name]),
-    );
-    command.extend(cargo["targetDir"].as_str().into_iter().flat_map(|folder| ["--target-dir", folder]));
-    command.into_iter().map(str::to_owned).collect()
+    let own = ["--workspace", "--quiet", "--keep-going", "--color=never", "--message-format=json"];
+    let mut command: Vec<String> =
+        ["cargo", settings::subcommand(options)].into_iter().chain(own).map(str::to_owned).collect();
+    command.extend([settings::selection(options), settings::platforms(options)].concat());
+    command.extend(options["cargo"]["targetDir"].as_str().map(|folder| format!("--target-dir={folder}")));
+    command
 }
 
 /// Waits for the run that began after `since`. A reload ends the wait too, since it may swallow the run.
@@ -94,6 +81,7 @@ fn read_exit(message: &str) -> CargoExit {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::lsp::json::string;
 
     #[test]
     fn the_shell_passes_stdout_on_and_reports_any_stderr_as_json() {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use super::super::cfg::{self, Options};
 use crate::base::deadline::Outcome;
 use crate::base::text::inline;
 use crate::lsp::Connection;
@@ -12,13 +13,13 @@ use crate::lsp::json::string;
 use crate::vfs::Snapshot;
 
 /// A crate as the server describes it.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Crate {
     pub(super) id: u32,
     pub(super) name: String,
     pub(super) package: String,
-    manifest: PathBuf,
-    features: Vec<String>,
+    pub(super) manifest: PathBuf,
+    pub(super) options: Options,
     /// Whether it depends on a crate of its own name, as a binary does on its package's library.
     uses_own_library: bool,
 }
@@ -43,8 +44,8 @@ impl Crate {
             return Some(format!("cargo skips a target that has `{kind} = false`: check it by name with cargo"));
         }
         let mut required = target.get("required-features")?.as_array()?.iter().filter_map(toml::Value::as_str);
-        let missing = inline(required.find(|feature| !self.features.iter().any(|enabled| enabled == feature))?);
-        Some(format!("cargo skips a target that needs the feature `{missing}`: enable it in the settings"))
+        let missing = inline(required.find(|feature| !self.options.contains(&cfg::feature_option(feature)))?);
+        Some(format!("cargo skips a target that needs the feature `{missing}`: choose it in .lnk-code.toml"))
     }
 }
 
@@ -88,13 +89,13 @@ pub(super) fn read_crates(status: &str) -> Vec<Crate> {
         let line =
             |label: &str| text.lines().find_map(|line| line.trim_start().strip_prefix(label)).unwrap_or_default();
         let variable = |name: &str| line("Env:").split_once(&format!("\"{name}\": \""))?.1.split("\", \"").next();
-        let features = line("Enabled cfgs:").split('"').filter_map(|cfg| cfg.strip_prefix("feature="));
+        let options = line("Enabled cfgs:").split('"').skip(1).step_by(2);
         Some(Crate {
             id,
             name: name.to_owned(),
             package: variable("CARGO_PKG_NAME").unwrap_or(name).to_owned(),
             manifest: Path::new(variable("CARGO_MANIFEST_DIR").unwrap_or_default()).join("Cargo.toml"),
-            features: features.map(str::to_owned).collect(),
+            options: options.map(str::to_owned).collect(),
             uses_own_library: line("Dependencies:").contains(&format!(" {name}=")),
         })
     };

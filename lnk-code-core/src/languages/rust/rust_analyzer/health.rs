@@ -5,7 +5,8 @@ use crate::lsp::{Connection, Health, Status};
 
 /// How each of its complaints begins. One status joins several, and each may hold blank lines of cargo's.
 const COMPLAINTS: &[&str] = &[
-    "Failed to ",
+    "Failed ",
+    "proc-macro server for workspace",
     "Proc-macros and/or build scripts",
     "Auto-reloading is disabled",
     "cargo check failed",
@@ -38,6 +39,8 @@ impl LoadErrors {
             ABOUT_STD.iter().any(|start| complaint.starts_with(start))
                 || (complaint.starts_with("Workspace `") && complaint.contains("sysroot errors"))
         };
+        // A release may ask for a newer toolchain than it needs. What then fails has a complaint of its own.
+        complaints.retain(|complaint| !complaint.contains("outdated toolchain"));
         let (of_std, of_project) = complaints.into_iter().partition(is_about_std);
         let is_fatal = status.health == Health::Error || status.message.contains("Failed to discover workspace");
         LoadErrors { is_fatal, of_project, of_std }

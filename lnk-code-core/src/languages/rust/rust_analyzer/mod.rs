@@ -1,41 +1,39 @@
-//! rust-analyzer. Diagnostics are `cargo check`'s, from a run that we start and see to its end.
+//! rust-analyzer. It navigates. Where it is asked for diagnostics too, they are those of a `cargo check` that we start.
 
 mod cargo_run;
-mod conditional;
 mod crates;
-mod freshness;
+mod flycheck;
 mod health;
 mod multi_target;
 mod reach;
 mod standard_library;
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, OnceLock};
 
 use serde_json::{Value, json};
 
-use self::cargo_run::CargoExit;
-use self::freshness::Freshness;
+use self::flycheck::Flycheck;
 use self::health::LoadErrors;
 use self::multi_target::Corrector;
-use self::reach::Reach;
 use self::standard_library::Links;
+use super::cargo::{self, Cargo};
+use super::settings::{self, SECTION};
 use crate::base::deadline::{Interrupt, Outcome, unless_refused};
 use crate::base::gap::{Gap, GapKind};
 use crate::base::line_index::LineBreaks;
 use crate::base::path::file_name;
-use crate::base::sync::lock;
 use crate::base::text::word_at;
 use crate::extension::{
-    Adapter, AdapterKind, AdapterStart, Check, FilePosition, Loaded, Lookup, Navigator, Reaction, SymbolRef, is_source,
+    Adapter, AdapterKind, AdapterStart, Check, CommandAdapter, FilePosition, Job, Loaded, Lookup, Navigator, Reaction,
+    SymbolRef, is_source,
 };
 use crate::lsp::json::merge;
 use crate::lsp::proto::{QuickFix, Span, SymbolInfo, WorkspaceEdit, document};
 use crate::lsp::{Client, Connection, Encoding, Initialization, Problem, Status, method};
 use crate::vfs::{Change, ChangeKind};
 
-const SECTION: &str = "rust-analyzer";
 const MANIFESTS: &[&str] =
     &["Cargo.toml", "Cargo.lock", "build.rs", "rust-toolchain", "rust-toolchain.toml", "rust-analyzer.toml"];
 
@@ -51,26 +49,25 @@ pub(super) const KIND: AdapterKind = AdapterKind {
 struct RustAnalyzer {
     /// The user's settings, with ours merged over them.
     options: Value,
-    freshness: Mutex<Freshness>,
-    /// False once the sandbox has refused to run the shell that reports cargo's exit.
-    has_shell: AtomicBool,
+    diagnostics: Diagnostics,
     /// Set once links to the standard library were asked for.
     std_links: OnceLock<Option<Links>>,
     /// True once the server has been told to load it through them, if there are any.
     has_tried_std_links: AtomicBool,
 }
 
+enum Diagnostics {
+    Cargo(Box<Cargo>),
+    /// Through the server: a host runs only the programs that it names, and a project may have no Cargo.toml.
+    Flycheck(Flycheck),
+}
+
 fn create(start: &AdapterStart<'_>) -> Outcome<(Box<dyn Adapter>, Initialization)> {
     // Its default cfgs include `miri`, which cargo's do not. Priming would only delay the first answer.
     let mut options = json!({"cargo": {"cfgs": ["debug_assertions"]}, "cachePriming": {"enable": false}});
     // A configuration reply replaces all options, so the sandbox's must be in it too.
-    for layer in [start.spec.settings.get(SECTION), Some(&start.options())]
-        .into_iter()
-        .flatten()
-        .filter(|layer| layer.is_object())
-    {
-        merge(&mut options, layer);
-    }
+    merge(&mut options, &settings::read(start));
+    merge(&mut options, &start.options());
     let required = json!({
         // A cancelled run ends exactly like a finished one, so only runs that we start may exist.
         "checkOnSave": false,
@@ -80,14 +77,14 @@ fn create(start: &AdapterStart<'_>) -> Outcome<(Box<dyn Adapter>, Initialization
         "files": {"watcher": "client"},
     });
     merge(&mut options, &required);
-    let freshness = Mutex::new(Freshness::at_start(start));
-    let adapter = RustAnalyzer {
-        options,
-        freshness,
-        has_shell: true.into(),
-        std_links: OnceLock::new(),
-        has_tried_std_links: false.into(),
+    let may_run_cargo = !start.runner.is_under_host()
+        && !settings::overrides_command(start.spec)
+        && start.files.has_file(&start.root.join("Cargo.toml"));
+    let diagnostics = match start.runner.find("cargo").filter(|_| may_run_cargo && start.runner.cache().is_some()) {
+        Some(program) => Diagnostics::Cargo(Cargo::new(start, program)?.into()),
+        None => Diagnostics::Flycheck(Flycheck::new(start)),
     };
+    let adapter = RustAnalyzer { options, diagnostics, std_links: OnceLock::new(), has_tried_std_links: false.into() };
     let options = adapter.options();
     Ok((
         Box::new(adapter),
@@ -97,11 +94,16 @@ fn create(start: &AdapterStart<'_>) -> Outcome<(Box<dyn Adapter>, Initialization
 
 impl Adapter for RustAnalyzer {
     fn reaction(&self, client: &Client, change: &Change) -> Reaction {
-        let matters = is_source(client, change) || is_manifest(change) || lock(&self.freshness).would_miss(change);
-        if matters { Reaction::Sync } else { Reaction::Ignore }
+        match &self.diagnostics {
+            _ if is_source(client, change) || is_manifest(change) => Reaction::Sync,
+            Diagnostics::Cargo(cargo) => cargo.reaction(change),
+            Diagnostics::Flycheck(flycheck) => flycheck.reaction(change),
+        }
     }
 
     fn sync(&self, server: Connection<'_>, changes: &[Change]) -> Outcome<()> {
+        // Release 1.95 panics at a save that comes while it loads the workspace.
+        self.settle(server)?;
         // Watched events are read in the background, and documents at once.
         for change in changes.iter().filter(|change| is_source(server.client, change)) {
             if change.kind == ChangeKind::Deleted {
@@ -113,8 +115,9 @@ impl Adapter for RustAnalyzer {
             }
         }
         server.notify_changes(changes);
-        if lock(&self.freshness).apply(server.files, changes) {
-            self.reconfigure(server)?;
+        match &self.diagnostics {
+            Diagnostics::Cargo(cargo) => cargo.sync(Job { files: server.files, deadline: server.deadline }, changes),
+            Diagnostics::Flycheck(flycheck) => flycheck.sync(self, server, changes)?,
         }
         if changes.iter().any(is_manifest) { self.reload(server) } else { Ok(()) }
     }
@@ -124,49 +127,9 @@ impl Adapter for RustAnalyzer {
     }
 
     fn check(&self, server: Connection<'_>, check: &Check<'_>) -> Outcome<()> {
-        loop {
-            check.yield_if_superseded()?;
-            let errors = self.settle(server)?;
-            if errors.has_no_workspace() {
-                if let Some(failure) = errors.gap(server) {
-                    check.fail(failure);
-                }
-                return Ok(());
-            }
-            let has_shell = self.has_shell.load(Ordering::SeqCst);
-            let since = server.read_state(|state| state.tick)?;
-            server.notify("rust-analyzer/runFlycheck", json!({"textDocument": null}));
-            // The server has nothing to do while cargo runs.
-            let reach = Reach::ask(server, check.files())?;
-            let exit = cargo_run::wait(server, since, has_shell)?;
-            lock(&self.freshness).note_run();
-            // A run's end is sent before its last publishes. This request queues behind them on the one worker.
-            server.request("rust-analyzer/analyzerStatus", json!({}))?;
-            if server.read_state(|state| state.last_not_quiescent > since)? {
-                // A reload wipes what was published.
-                continue;
-            }
-            let errors = self.settle(server)?;
-            if has_shell && exit == CargoExit::NeverBegan {
-                self.has_shell.store(false, Ordering::SeqCst);
-                self.reconfigure(server)?;
-                continue;
-            }
-            let is_in_doubt = reach.record(server, check, &exit)?;
-            match (errors.gap(server), exit) {
-                (_, CargoExit::Exited { stderr, .. }) if is_in_doubt => {
-                    let reason = "cargo check did not reach every target: fix what cargo says";
-                    check.fail(Gap::new(GapKind::Tool, reason).quoting(stderr));
-                }
-                (Some(gap), _) => check.fail(gap),
-                (None, CargoExit::Unknown) if has_shell => {
-                    check.fail(Gap::new(GapKind::Retry, "cargo check was cut short: ask again"));
-                }
-                // With no shell to report its exit, a cargo that was killed looks like one that finished.
-                (None, _) if !has_shell => check.assume_finished(),
-                (None, _) => {}
-            }
-            return Ok(());
+        match &self.diagnostics {
+            Diagnostics::Cargo(cargo) => cargo.check(Job { files: server.files, deadline: server.deadline }, check),
+            Diagnostics::Flycheck(flycheck) => flycheck.check(self, server, check),
         }
     }
 }
@@ -236,7 +199,8 @@ impl Navigator for RustAnalyzer {
         span: Span,
         problems: &[&Problem],
     ) -> Outcome<Vec<QuickFix>> {
-        let mut fixes = lookup.server.quick_fixes(file, span, problems)?;
+        let mut fixes: Vec<QuickFix> = problems.iter().flat_map(|problem| cargo::suggested_fixes(problem)).collect();
+        fixes.extend(lookup.server.quick_fixes(file, span, problems)?);
         let map = lookup.server.positions(file)?;
         let Some(word) = word_at(map.source.text(), map.range(span).start) else { return Ok(fixes) };
         let symbol = SymbolRef::used_at(file, word.start, &map.source.text()[word]);
@@ -255,8 +219,9 @@ impl Navigator for RustAnalyzer {
 impl RustAnalyzer {
     fn options(&self) -> Value {
         let mut options = self.options.clone();
-        let has_shell = self.has_shell.load(Ordering::SeqCst);
-        cargo_run::configure(&mut options, lock(&self.freshness).arguments(), has_shell);
+        if let Diagnostics::Flycheck(flycheck) = &self.diagnostics {
+            flycheck.configure(&mut options);
+        }
         Links::configure(self.std_links.get().and_then(Option::as_ref), &mut options);
         options
     }

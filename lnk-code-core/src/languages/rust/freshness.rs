@@ -24,7 +24,7 @@ pub(super) struct Freshness {
 impl Freshness {
     /// The build folder may hold an earlier run's work, so every file that ever was backdated counts.
     pub(super) fn at_start(start: &AdapterStart<'_>) -> Freshness {
-        // The manifests that are read here are not configuration: the server reloads them itself.
+        // The manifests that are read here are not configuration: a change to one needs no new start.
         let files = start.files.fork();
         let mut arrivals = BTreeMap::<PathBuf, i64>::new();
         let mut folders = BTreeSet::new();
@@ -34,7 +34,7 @@ impl Freshness {
                 *latest = ctime.max(*latest);
             }
         };
-        for path in files.files(start.root, |path, _| start.spec.serves(path)) {
+        for path in files.files(start.root, |path, info| !info.is_ignored || start.spec.serves(path)) {
             let (Some(info), Some(folder)) = (files.info(&path), path.parent()) else { continue };
             note(folder, info.mtime, info.ctime);
             folders.extend(folder.ancestors().take_while(|folder| *folder != start.root).map(Path::to_owned));
