@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::project_file::{ProjectFile, ProjectSettings};
 use super::toolchain::{Launcher, Runner};
-use super::{Check, Job, Navigator, Reaction, Start};
+use super::{Check, Job, Language, Navigator, Reaction, Start};
 use crate::api::ServerSpec;
 use crate::base::deadline::{Deadline, Outcome};
 use crate::base::path::file_name;
@@ -47,6 +47,7 @@ impl AdapterKind {
 /// What an adapter may look at before its server or its command starts.
 pub(crate) struct AdapterStart<'a> {
     pub(crate) spec: &'a ServerSpec,
+    pub(crate) language: &'static dyn Language,
     pub(crate) root: &'a Path,
     /// Whatever is read through this counts as configuration: a change to it starts the tool again.
     pub(crate) files: &'a Snapshot,
@@ -66,8 +67,9 @@ impl<'a> AdapterStart<'a> {
         start: &Start<'a>,
     ) -> AdapterStart<'a> {
         let Job { files, deadline } = start.job;
-        let project = ProjectFile::settings_of(files, launcher.languages, launcher.languages.of_spec(spec).name());
-        AdapterStart { spec, root: start.root, files, deadline, runner, read_set: start.read_set, project }
+        let language = launcher.languages.of_spec(spec);
+        let project = ProjectFile::settings_of(files, launcher.languages, language.name());
+        AdapterStart { spec, language, root: start.root, files, deadline, runner, read_set: start.read_set, project }
     }
 
     /// The initialization options that the sandbox needs.

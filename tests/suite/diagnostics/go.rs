@@ -22,7 +22,7 @@ fn packages_may_come_and_go() {
 }
 
 #[test]
-fn a_module_that_does_not_load_or_a_file_for_another_system_is_a_gap() {
+fn a_module_that_does_not_load_is_a_gap() {
     let project = project!(SERVER, kit::of(SERVER).fixture);
     let manifest = project.read("go.mod");
     project.write("go.mod", format!("{manifest}nonsense here\n"));
@@ -33,12 +33,149 @@ fn a_module_that_does_not_load_or_a_file_for_another_system_is_a_gap() {
 
     project.write("go.mod", format!("{manifest}require example.com/never/fetched v1.0.0\n"));
     project.write("sums/more.go", "package sums\nimport _ \"example.com/never/fetched\"\n");
-    project.check_gap("", &["go mod download"]);
-    project.write("go.mod", &manifest);
+    assert_eq!(project.check_gap("", &["go mod "]), "", "the errors that follow from it are not the code's");
+    project.write("go.mod", "module example.com/shop\ngo 1.999\n");
+    project.check_gap("", &["version of Go", "go mod download"]);
+}
 
-    project.write("sums/more.go", "//go:build special\n\npackage sums\nvar Wrong int = true\n");
-    project.check_gap("", &["sums/more.go was not checked", "build constraints"]);
-    project.check_gap("sums/more.go", &["build constraints"]);
+#[test]
+fn an_edit_in_another_build_is_checked_in_that_build() {
+    let project = project!(
+        SERVER,
+        r#"
+        //- a/a.go
+        package a
+        //- a/a_windows.go
+        package a
+        var Windows int = 1
+        //- a/special.go
+        //go:build special && !other
+
+        package a
+        var Special int = 2
+        //- a/never.go
+        //go:build special && windows
+
+        package a
+        "#,
+    );
+    assert_eq!(project.news(&project.baseline).0, "");
+    project.replace("a/a_windows.go", "1", "true");
+    project.replace("a/special.go", "2", "true");
+    let special = "a/special.go: var Special int = ‸true";
+    assert_eq!(
+        project.news(&project.baseline).0,
+        format!("a/a_windows.go: var Windows int = ‸true [new]\n{special} [new]")
+    );
+    assert_eq!(project.errors(), "", "with no baseline, these are no edits");
+    project.check_gap("a/never.go", &["build constraints", r#"languages.go.tags = ["special"]"#]);
+    project.write(".lnk-code.toml", "languages.go.tags = ['special']");
+    assert_eq!(project.errors(), special);
+}
+
+#[test]
+fn the_errors_are_those_of_go_build_and_go_vet() {
+    let project = project!(
+        SERVER,
+        r#"
+        //- go.mod
+        module example.com/shop
+        go 1.25
+        ignore ./gen
+        //- gen/unused/a.go
+        package unused
+        var Wrong int = true
+        //- gen/used/a.go
+        package used
+        var Wrong int = true
+        //- a/a.go
+        package a
+        import _ "example.com/shop/gen/used"
+        func NoBody(
+            x int,
+        ) struct{ y int }
+        func Body() interface{} { return `
+        func InString()
+        ` }
+        //- fast/a.go
+        package fast
+        func InAssembly()
+        //- fast/a.s
+        //- cmd/a.go
+        package main
+        // func main() {}
+        //- page/page.go
+        package page
+        import _ "embed"
+        //go:embed page.txt
+        var Text string
+        //- page/page.txt
+        "#,
+    );
+    let always = "a/a.go: func ‸NoBody(\n";
+    let used = "gen/used/a.go: var Wrong int = ‸true";
+    assert_eq!(project.errors(), format!("{always}cmd/a.go: package ‸main\n{used}"));
+    project.write("cmd/b.go", "package main\nfunc main() {}\n");
+    project.shell("rm page/page.txt");
+    assert_eq!(project.errors(), format!("{always}{used}\npage/page.go: //go:embed ‸page.txt"));
+    project.write("page/page.txt", "");
+    assert_eq!(project.errors(), format!("{always}{used}"));
+}
+
+#[test]
+fn a_broken_import_goes_with_its_cause() {
+    let project = project!(SERVER, kit::of(SERVER).fixture);
+    let good = project.read("sums/sums.go");
+    let cycle = good.replace("package sums", "package sums\nimport _ \"example.com/shop/till\"");
+    for bad in [&cycle, &cycle, &cycle, &format!("//go:build windows\n\n{good}")] {
+        project.write("sums/sums.go", bad);
+        let answer = project.workspace().diagnostics(&Scope::all(), &options()).unwrap();
+        assert!(answer.parts().1.errors > 0, "{answer:#?}");
+        project.write("sums/sums.go", &good);
+        assert_eq!(project.errors(), "");
+    }
+}
+
+#[test]
+fn a_change_to_a_header_or_to_a_module_beside_the_root_is_seen() {
+    let project = project!(
+        SERVER,
+        r#"
+        //- app/go.mod
+        module example.com/app
+        go 1.21
+        require example.com/lib v0.0.0
+        replace example.com/lib => ../lib
+        //- app/app.go
+        package app
+        import "example.com/lib"
+        var One int = lib.One
+        //- app/native/native.go
+        package native
+        // #include "two.h"
+        import "C"
+        var Two = C.two()
+        //- app/native/two.h
+        static int two(void) { return 2; }
+        //- lib/go.mod
+        module example.com/lib
+        //- lib/lib.go
+        package lib
+        const One = 1
+        "#,
+    );
+    project.shell("git init -q");
+    let pool = project.pool().variable("CGO_ENABLED", "1").variable("CC", "cc").build().unwrap();
+    let workspace = pool.workspace(project.root.join("app")).unwrap();
+    let broken = || {
+        let found = confirmed(workspace.diagnostics(&Scope::all(), &options().exclude(["*.h"]).unwrap()));
+        found.page.items.iter().map(|error| error.path.display().to_string()).collect::<Vec<_>>()
+    };
+    assert_eq!(broken(), [""; 0]);
+    project.replace("lib/lib.go", "1", "true");
+    assert_eq!(broken(), ["app.go"]);
+    project.replace("app/native/two.h", "void", "int needed");
+    assert_eq!(broken(), ["app.go", "native/native.go"]);
 }
 
 #[test]
@@ -175,12 +312,18 @@ fn a_file_that_is_edited_again_and_again_may_gain_an_import() {
 }
 
 #[test]
-fn an_analyzers_warning_is_found_in_a_package_that_was_never_opened() {
-    let project = project!(SERVER, "//- a/a.go\npackage a\nfunc Same(x int) int { x = x; return x }");
-    for scope in ["", "a/a.go"] {
-        let found = confirmed(project.workspace().diagnostics(&Scope::path(scope), &options()));
-        assert_eq!(project.listed(&found), "a/a.go: func Same(x int) int { ‸x = x; return x }");
+fn what_fails_go_vet_is_an_error_in_every_package_and_follows_its_imports() {
+    let project = project!(SERVER, "//- lock/lock.go\npackage lock\ntype Lock struct{}");
+    for number in 0..70 {
+        let code = "import \"example.com/shop/lock\"\nfunc Take(l lock.Lock) {}";
+        project.write(format!("p{number}/p.go"), format!("package p\n{code}\n"));
     }
+    assert_eq!(project.errors(), "");
+    project.replace("lock/lock.go", "struct{}", "struct{}\nfunc (*Lock) Lock() {}\nfunc (*Lock) Unlock() {}");
+    assert_eq!(project.errors().lines().count(), 70);
+    assert_eq!(project.errors_in("p7/p.go"), "p7/p.go: func Take(l ‸lock.Lock) {}");
+    project.replace("p7/p.go", "l lock", "l *lock");
+    assert_eq!(project.errors().lines().count(), 69);
 }
 
 #[test]

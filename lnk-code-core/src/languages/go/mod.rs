@@ -1,11 +1,20 @@
 //! Go.
 
+mod build_errors;
 mod gopls;
+mod manifest;
+mod outside;
+mod sources;
+mod summary;
+mod tags;
+mod toolchain;
 
 use std::path::Path;
 
-use crate::base::path::normalize;
+use self::manifest::Manifest;
+use crate::base::error::Result;
 use crate::extension::roots::Nearest;
+use crate::extension::toolchain::Launch;
 use crate::extension::{AdapterKind, Language, LanguageEntry, names};
 use crate::vfs::Snapshot;
 
@@ -22,9 +31,17 @@ impl Language for Go {
 
     fn project_root<'a>(&self, files: &Snapshot, nearest: &Nearest<'a>) -> &'a Path {
         match nearest.ancestors.iter().find(|folder| files.has_file(&folder.join("go.work"))) {
-            Some(workspace) if uses_module(files, workspace, nearest.folder) => workspace,
+            Some(workspace)
+                if Manifest::read(files, workspace, "go.work").used_modules().any(|it| it == nearest.folder) =>
+            {
+                workspace
+            }
             _ => nearest.folder,
         }
+    }
+
+    fn prepare_launch(&self, launch: &mut Launch<'_>) -> Result<()> {
+        toolchain::prepare(launch)
     }
 
     fn module_path(&self, files: &Snapshot, file: &Path) -> Vec<String> {
@@ -34,14 +51,6 @@ impl Language for Go {
         path.extend(word_after(files, "package ", file).filter(|package| path.last() != Some(package)));
         path
     }
-}
-
-/// Whether the `go.work` in `workspace` lists this module.
-fn uses_module(files: &Snapshot, workspace: &Path, module: &Path) -> bool {
-    let text = files.read_text(&workspace.join("go.work")).unwrap_or_default();
-    let directives = text.lines().filter_map(|line| line.split("//").next()).filter(|line| !line.contains("=>"));
-    let mut paths = directives.map(|line| line.trim().trim_start_matches("use ").trim_matches(['(', ')', '"', ' ']));
-    paths.any(|path| !path.is_empty() && normalize(&workspace.join(path)) == module)
 }
 
 /// The word after the first line that starts with the keyword.

@@ -27,10 +27,9 @@ pub(super) struct Package {
 }
 
 impl Package {
-    /// `name` is the rest of the file's `package` line.
     pub(super) fn of(file: &Path, name: &str) -> Package {
         let has_tests = file_name(file).ends_with("_test.go");
-        let is_external = has_tests && name.split_whitespace().next().is_some_and(|name| name.ends_with("_test"));
+        let is_external = has_tests && name.ends_with("_test");
         Package { folder: file.parent().unwrap_or(file).to_owned(), has_tests, is_external }
     }
 
