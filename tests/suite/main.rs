@@ -8,5 +8,6 @@
 mod support;
 
 mod diagnostics;
+mod formats;
 mod java;
 mod navigation;

@@ -7,7 +7,7 @@ use lnk_code_core::Options;
 /// Declares argh subcommands that end in the shared flags, since argh cannot include one struct's fields in another.
 ///
 /// Each gets the flags of a workspace, and `settings()` to read them. One that is marked `with json` is a tool's
-/// command: it also gets `--json`, and `query()` to make its `Command`.
+/// command: it also gets `--json` and `--format`, and `query()` to make its `Command`.
 macro_rules! with_shared_flags {
     (
         timeout_help = $timeout_help:literal;
@@ -25,6 +25,9 @@ macro_rules! with_shared_flags {
                 /// print the answer as JSON
                 #[argh(switch)]
                 $json: bool,
+                /// text (the default) or json; for diagnostics also sarif, github or gitlab
+                #[argh(option, arg_name = "name")]
+                format: Option<crate::render::Format>,
             )?
             /// the project's folder, to which paths are relative (default: the working folder)
             #[argh(option, arg_name = "folder", default = "\".\".into()")]
@@ -64,7 +67,8 @@ macro_rules! with_shared_flags {
 
             $(
                 fn query(&self, request: crate::protocol::Request) -> crate::args::Command {
-                    let format = if self.$json { crate::render::Format::Json } else { crate::render::Format::Text };
+                    let default = if self.$json { crate::render::Format::Json } else { crate::render::Format::Text };
+                    let format = self.format.unwrap_or(default);
                     crate::args::Command::Query { request, settings: self.settings(), format }
                 }
             )?

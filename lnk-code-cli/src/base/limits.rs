@@ -54,3 +54,7 @@ pub(crate) const HOOK_SLACK: Duration = Duration::from_secs(15);
 /// How long `setup` tells an agent to wait for a hook. Ours ends sooner, since an agent takes a late hook for a clean one.
 pub(crate) const AGENT_TIMEOUT: Duration = Duration::from_secs(60);
 pub(crate) const AGENT_STOP_TIMEOUT: Duration = Duration::from_secs(180);
+/// How long the start of a session waits for the list of the project's files.
+pub(crate) const SESSION_START: Duration = Duration::from_secs(2);
+/// How many problems that are not new a model's text lists. It counts the rest.
+pub(crate) const OLD_PROBLEMS: usize = 10;

@@ -59,7 +59,7 @@ fn ask(name: &str, moment: Moment, folder: Option<PathBuf>, settings: Settings) 
     let client = Client::new(Settings { root, ..settings }, limits::COMMAND_TIMEOUT)?;
     let client = client.in_session(Session::stored(name));
     if moment == Moment::Start {
-        client.begin_session()?;
+        client.begin();
         return Ok(None);
     }
     let is_stopping = moment == Moment::Stop;

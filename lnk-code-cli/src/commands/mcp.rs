@@ -19,6 +19,8 @@ pub(super) fn run(settings: Settings) -> Result<ExitCode, Failure> {
     let config = client.config();
     // A bad `--exclude` or `.lnk-code.toml` is reported at the start, and not only by each call.
     let _ = config.apply(Options::default())?;
+    // Before the first reply, after which the agent may edit.
+    client.begin();
     let ended = Cancel::new();
     thread::scope(|threads| {
         // An agent connects long before it asks. Without this thread, its first call starts the servers.

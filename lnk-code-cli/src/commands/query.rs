@@ -12,9 +12,9 @@ pub(super) fn run(request: &Request, settings: Settings, format: Format) -> Resu
     let spinner = Spinner::new();
     let options =
         CallOptions { on_progress: Some(spinner.on_progress()), max_items: Some(usize::MAX), ..Default::default() };
-    let response = service.call(request, &options)?;
+    let response = service.call(request, &options).map_err(|failure| render::failure_for(failure, format))?;
     drop(spinner);
-    render::print(&response, format)?;
+    render::print(&response, format, service.config().folder())?;
     Ok(exit_code(&response).into())
 }
 

@@ -35,6 +35,7 @@ pub(super) fn run(args: Serve) -> Result<ExitCode, Failure> {
     }
     let workspace = pool.programs_path(args.programs_path).build()?.workspace(args.files)?;
     let service = LocalService::new(workspace, args.timeout).with_baseline(&Baseline::new());
+    service.begin();
     mcp::serve(&service, &languages, JsonIn::StructuredContent)?;
     Ok(ExitCode::SUCCESS)
 }

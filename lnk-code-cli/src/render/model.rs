@@ -79,9 +79,20 @@ fn response_within(
     if shown == 0 && !items.is_empty() {
         return Err(if printable == 0 { RenderError::ControlCharacters } else { RenderError::TooLarge(limit) });
     }
-    let mut text = [header, fence.around(&items[..shown].concat()), lines::summary(response, shown), notes].concat();
+    let listed = shown.min(worth_listing(&response.findings));
+    let mut text = [header, fence.around(&items[..listed].concat()), lines::summary(response, listed), notes].concat();
     text.truncate(text.trim_end().len());
     Ok(Rendered { text, shown })
+}
+
+/// Where a baseline tells new problems from old, the first page folds a long list of old ones into a count.
+fn worth_listing(findings: &Findings) -> usize {
+    match findings {
+        Findings::Diagnostics(found) if found.fixed.is_some() && found.existing.is_none() && found.page.offset == 0 => {
+            found.new + limits::OLD_PROBLEMS
+        }
+        _ => usize::MAX,
+    }
 }
 
 pub(super) fn failure_within(failure: &Failure, subject: &str, budget: usize) -> String {

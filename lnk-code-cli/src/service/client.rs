@@ -54,32 +54,29 @@ impl Client {
                 "the background service is off, as it is with --no-service, `service = false`, no sandbox, CI or LNK_CODE_LOG",
             ));
         };
-        let started = remote.start(self.session.as_ref(), self.timeout, None);
+        let started = remote.start(self.session.as_ref(), self.timeout);
         started.map_err(|error| Failure::new(format!("the background service cannot be used: {error}")))
-    }
-
-    /// Begins the session with the files as they are now. Only a background service goes on to start the servers.
-    pub(crate) fn begin_session(&self) -> Result<(), Failure> {
-        if self.start_in_background().is_err() {
-            self.local(None)?.begin();
-        }
-        Ok(())
     }
 
     pub(crate) fn has_background_service(&self) -> bool {
         self.remote().is_some()
     }
 
-    /// Has the servers load before the first question, wherever they run. A failure is left for a call to report.
-    pub(crate) fn warm(&self, cancel: &Cancel) {
-        let unreachable = match self.remote().map(|it| it.start(self.session.as_ref(), self.timeout, Some(cancel))) {
+    /// Begins the session's baseline, wherever it is kept. A failure is left for a call to report.
+    pub(crate) fn begin(&self) {
+        let unreachable = match self.remote().map(|it| it.start(self.session.as_ref(), self.timeout)) {
             Some(Ok(())) => return,
             Some(Err(error)) => Some(error),
             None => None,
         };
-        if !cancel.is_cancelled()
-            && let Ok(local) = self.local(unreachable)
-        {
+        if let Ok(local) = self.local(unreachable) {
+            local.begin();
+        }
+    }
+
+    /// Has the servers load, if [`begin`](Self::begin) left them to this process. A service warms its own.
+    pub(crate) fn warm(&self, cancel: &Cancel) {
+        if let Some(local) = self.local.get() {
             local.warm(cancel);
         }
     }

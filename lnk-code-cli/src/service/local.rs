@@ -5,7 +5,7 @@ use std::time::Duration;
 use lnk_code_core::{Baseline, Cancel, Config, Occasion, Options, Position, Scope, Severity, Workspace};
 
 use super::{CallOptions, Service, from_core};
-use crate::base::Failure;
+use crate::base::{Failure, limits};
 use crate::protocol::{self, Progress, Request, Response, Target};
 
 pub(crate) struct LocalService {
@@ -36,16 +36,20 @@ impl LocalService {
         LocalService { options: self.options.baseline(baseline), ..self }
     }
 
+    /// Begins the baseline with the files as they are now. If that fails, the first call begins it.
+    pub(crate) fn begin(&self) {
+        if let Ok(options) =
+            self.options(&CallOptions { timeout: Some(limits::SESSION_START), ..CallOptions::default() })
+        {
+            let _ = self.workspace.begin(&options);
+        }
+    }
+
     /// Returns when the servers have started. It is a call that reports a server that fails.
     pub(super) fn warm(&self, cancel: &Cancel) {
         if let Ok(options) = self.options(&CallOptions { cancel: Some(cancel.clone()), ..CallOptions::default() }) {
             let _ = self.workspace.warm(&options);
         }
-    }
-
-    /// Begins the baseline with the files as they are now. It is a later call that reports a failure.
-    pub(super) fn begin(&self) {
-        let _ = self.workspace.begin(&self.options);
     }
 
     /// Checks the whole project, so that the baseline knows the problems that it has now.

@@ -16,7 +16,6 @@ use crate::base::exclusive::Exclusive;
 use crate::base::gap::{Gap, GapKind, these_were};
 use crate::base::limits;
 use crate::extension::{Job, Omission};
-use crate::languages::LANGUAGES;
 use crate::pool::{Pool, Router};
 use crate::vfs::{Snapshot, Vfs};
 
@@ -133,7 +132,7 @@ impl<'a> Context<'a> {
 
     /// Whether the caller's `exclude`, or the project's, names this file.
     pub(crate) fn excludes(&self, file: &Path) -> bool {
-        if self.options.languages.as_ref().is_some_and(|names| !names.contains(&LANGUAGES.of(file).name())) {
+        if self.options.only.as_ref().is_some_and(|is_wanted| !is_wanted(file)) {
             return true;
         }
         let file = self.files.relative(file);

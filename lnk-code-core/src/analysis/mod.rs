@@ -8,6 +8,7 @@ mod context;
 pub(crate) mod coverage;
 pub(crate) mod declarations;
 mod dependencies;
+pub(crate) mod dependents;
 pub(crate) mod diff;
 pub(crate) mod edit;
 pub(crate) mod inactive_code;

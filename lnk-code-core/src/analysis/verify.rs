@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::diff::FileChange;
 use super::problems::{self, Report};
@@ -33,7 +34,8 @@ pub(crate) fn patch(cx: &Context<'_>, changes: &[FileChange]) -> Outcome<Patch> 
 fn added_errors(cx: &Context<'_>, changes: &[FileChange]) -> Outcome<Vec<Diagnostic>> {
     let overlay = overlay_of(cx.files.root(), changes);
     let mut options = cx.nested_options();
-    options.languages = Some(affected_languages(&overlay));
+    let languages = affected_languages(&overlay);
+    options.only = Some(Arc::new(move |file| languages.contains(&LANGUAGES.of(file).name())));
 
     let view = View::open(cx, &overlay)?;
     let after = view.check(cx.files.root(), options.clone().baseline(&view.baseline_from_disk(overlay.keys())))?;

@@ -93,6 +93,16 @@ impl Baseline {
         lock(&self.0.files).contains_key(file)
     }
 
+    /// Which of a file's problems an answer would mark as new. Nothing is remembered.
+    pub(crate) fn peek(&self, revision: u64, file: &Path, problems: &[Fingerprint]) -> Option<Vec<bool>> {
+        let files = lock(&self.0.files);
+        let history = files.get(file)?;
+        let before = if revision > history.revision { &history.now } else { history.before.as_ref()? };
+        let mut is_new = vec![true; problems.len()];
+        pair_off(before.clone(), problems, &mut is_new);
+        Some(is_new)
+    }
+
     /// Takes what the origin's tree had for an answer that was given then, for each file that it does not know.
     pub(crate) fn learn_origin(&self) {
         let Some(origin) = self.0.origin.get() else { return };

@@ -24,8 +24,8 @@ pub struct Options {
     pub(crate) severity: Severity,
     pub(crate) baseline: Option<Baseline>,
     pub(crate) since: Option<Since>,
-    /// If this is set, the files of other languages count as excluded.
-    pub(crate) languages: Option<Vec<&'static str>>,
+    /// If this is set, the files that it does not pass count as excluded.
+    pub(crate) only: Option<FileFilter>,
     pub(crate) context: usize,
     pub(crate) depth: usize,
     offset: usize,
@@ -34,6 +34,8 @@ pub struct Options {
     /// Whether `exclude` has the patterns of the project's own file already.
     pub(crate) has_project_excludes: bool,
 }
+
+pub(crate) type FileFilter = Arc<dyn Fn(&Path) -> bool + Send + Sync>;
 
 /// The earlier tree whose problems an answer leaves out.
 #[derive(Clone)]
@@ -61,7 +63,7 @@ impl Default for Options {
             severity: Severity::Warning,
             baseline: None,
             since: None,
-            languages: None,
+            only: None,
             context: 0,
             depth: 1,
             offset: 0,

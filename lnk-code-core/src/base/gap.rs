@@ -216,12 +216,17 @@ impl fmt::Display for Gap {
 
 /// "a.txt was", or "5 files (a.txt, b.txt, c.txt, …) were", for sorted paths.
 pub(crate) fn these_were(files: &[PathBuf]) -> String {
+    format!("{} {}", name_some(files), if files.len() == 1 { "was" } else { "were" })
+}
+
+/// "a.txt", or "5 files (a.txt, b.txt, c.txt, …)".
+pub(crate) fn name_some(files: &[PathBuf]) -> String {
     if let [only] = files {
-        return format!("{} was", inline_path(only));
+        return inline_path(only);
     }
     let shown: Vec<String> = files.iter().take(limits::NAMED_FILES).map(|file| inline_path(file)).collect();
     let more = if files.len() > shown.len() { ", …" } else { "" };
-    format!("{} ({}{more}) were", counted(files.len(), "file"), shown.join(", "))
+    format!("{} ({}{more})", counted(files.len(), "file"), shown.join(", "))
 }
 
 /// Lines of a `.gitignore` that match a few files exactly, and more by their folder and their extensions.

@@ -26,6 +26,10 @@ pub(crate) const NEAR_NAMES: usize = 10;
 pub(crate) const CANDIDATES: usize = 50;
 /// How many uses of a name that the project does not declare are looked up, to see whether all mean one symbol.
 pub(crate) const LOOKED_UP_USES: usize = 500;
+/// How long an answer about one file waits for the check of the files that use it.
+pub(crate) const DEPENDENTS_WAIT: Duration = Duration::from_secs(5);
+/// With more edited names than this, the whole project is taken to use them.
+pub(crate) const EDITED_NAMES: usize = 16;
 /// How often a call starts over because the files that it was reading changed under it.
 pub(crate) const ATTEMPTS: usize = 5;
 /// How long a call may take, past its deadline, to see whether those files changed.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::analysis::problems::{self, Report};
 use crate::analysis::since::{self, Difference};
-use crate::analysis::{AnalysisHost, Context};
+use crate::analysis::{AnalysisHost, Context, dependents};
 use crate::api::baseline::FileResult;
 use crate::api::options::Since;
 use crate::api::{Answer, Baseline, Diagnostic, Diagnostics, Options, Scope, Severity};
@@ -57,6 +57,9 @@ fn attempt(cx: &Context<'_>, scope: &Scope) -> Outcome<Attempt> {
         None => {
             let report = problems::check(cx, &scope)?;
             since::complete_baseline(cx, &scope, &report)?;
+            if cx.files.has_file(&scope) {
+                dependents::note_breakage(cx, &scope)?;
+            }
             (report, None)
         }
     };

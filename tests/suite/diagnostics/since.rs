@@ -75,6 +75,19 @@ fn a_baseline_holds_the_tree_of_its_start_whenever_the_first_question_comes(serv
     assert_eq!((project.listed(&found), found.existing), (format!("{broken} [new]"), Some(1)));
 }
 
+on_servers!(an_answer_about_one_file_says_that_its_edit_broke_another: pyright, gopls);
+fn an_answer_about_one_file_says_that_its_edit_broke_another(server: Server) {
+    let kit = kit::of(server);
+    let project = project!(server, kit.fixture);
+    let options = options().baseline(&project.baseline);
+    let notes = || project.workspace().diagnostics(&Scope::path(kit.sums), &options).unwrap().notes().join("\n");
+    assert_eq!(notes(), "");
+    project.replace(kit.sums, kit.parameters.0, kit.parameters.1);
+    assert!(notes().contains(&format!("broke other files too: 1 new error in {}.", kit.till)), "{}", notes());
+    project.replace(kit.sums, kit.parameters.1, kit.parameters.0);
+    assert_eq!(notes(), "");
+}
+
 impl Project {
     /// Writes a compile database, which names the project's folder in full, if the project is one that needs it.
     fn list_for_compiler(&self, files: &[&str]) {

@@ -56,7 +56,8 @@ impl Project {
             }
             Order::HoldSession { session, exclude } => {
                 let service = self.service_for(id, exclude);
-                lock(&self.clients).baseline(session, Some(id));
+                let service = service.with_baseline(&lock(&self.clients).baseline(session, Some(id)));
+                service.begin();
                 connection.send(&Reply::Done)?;
                 cancelling_on_close(stream, cancel, || service.warm(cancel))?;
             }

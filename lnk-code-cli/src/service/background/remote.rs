@@ -69,13 +69,8 @@ impl RemoteService {
     }
 
     /// Returns once the service has begun to warm its servers, and to take the baseline of a new named session.
-    pub(crate) fn start(
-        &self,
-        session: Option<&Session>,
-        timeout: Duration,
-        cancel: Option<&Cancel>,
-    ) -> io::Result<()> {
-        let wait = wait_to_connect(timeout, cancel);
+    pub(crate) fn start(&self, session: Option<&Session>, timeout: Duration) -> io::Result<()> {
+        let wait = wait_to_connect(timeout, None);
         if let Some(session) = session.filter(|session| session.hold.is_some()) {
             return self.hold(session, &wait);
         }
