@@ -1,156 +1,165 @@
-//! The thread that owns one tool: it starts the tool, tells it of changes, runs its checks, and watches its health.
+//! One tool in one root: its queue of jobs, and who waits for each. `worker.rs` runs the jobs, and `lease.rs` adds them.
+//!
+//! A tool runs one check at a time, since a second would cancel the first and look like its end. A job belongs to the
+//! tool, not to the call: it outlives the call's deadline, and a later call joins it if the disk has not changed.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::Receiver;
+use crossbeam_channel::Sender;
 
-use super::health::Crashes;
-use super::instance::{Instance, Update};
-use super::queue::{Actor, Finished, Work};
-use crate::base::deadline::{Deadline, Interrupt, Outcome};
-use crate::base::error::{Error, ErrorKind};
+use super::health::{Crashes, Watchdog};
+use super::instance::Instance;
+use super::{PoolOptions, Project};
+use crate::base::deadline::Outcome;
 use crate::base::limits;
-use crate::extension::{Check, Checker, Job, Start};
-use crate::lsp::Encoding;
+use crate::base::sync::{Wakers, lock};
+use crate::extension::{CheckRequest, Checker, Ledger};
+use crate::vfs::Vfs;
 
-/// How often an idle actor looks at its tool's health. Callers' own requests can meet a hang too.
-const WATCH_INTERVAL: Duration = Duration::from_millis(500);
-
-pub(super) fn run(actor: &Arc<Actor>, wake_rx: &Receiver<()>) {
-    while let Some(work) = next_job(actor, wake_rx) {
-        // The job has no deadline, but its waits report progress, which gives the watchdog its turns.
-        let watched = actor.clone();
-        let deadline = Deadline::new(limits::LONGEST_DEADLINE, None, Some(Arc::new(move |_| watched.check_health())));
-        let outcome = catch_unwind(AssertUnwindSafe(|| run_job(actor, &work, &deadline))).unwrap_or_else(|_| {
-            stop_tool(actor);
-            Err(Error::new(ErrorKind::Server, "this call met a bug in Link Code: please report it").into())
-        });
-        let finished = Finished { outcome, own_time: deadline.started().elapsed().saturating_sub(deadline.waited()) };
-        let mut state = actor.state();
-        let job = state.running.take();
-        state.last_use = Instant::now();
-        drop(state);
-        for waiter in job.iter().flat_map(|job| job.waiters.values()) {
-            let _ = waiter.send(finished.clone());
-        }
-        actor.wake_pool_waiters();
-    }
+pub(super) struct Actor {
+    pub(super) project: Project,
+    pub(super) vfs: Arc<Vfs>,
+    pub(super) options: PoolOptions,
+    state: Mutex<QueueState>,
+    watchdog: Mutex<Watchdog>,
+    /// The callers that wait for a place in the pool.
+    pool_waiters: Arc<Mutex<Wakers>>,
 }
 
-/// `None` once the actor is closed, or has been idle for long enough.
-fn next_job(actor: &Actor, wake_rx: &Receiver<()>) -> Option<Arc<Work>> {
-    loop {
-        let mut state = actor.state();
-        if state.is_closed {
-            state.queue.clear();
-            return None;
-        }
-        if let Some(mut job) = state.queue.pop_front() {
-            job.joinable_at = Some(actor.vfs.revision());
-            return Some(state.running.insert(job).work.clone());
-        }
-        let idle = if state.callers.is_empty() { state.last_use.elapsed() } else { Duration::ZERO };
-        let Some(left) = actor.options.idle_timeout.checked_sub(idle) else {
-            // Under the lock, so that the next call's thread never meets this one's tool.
-            if let Some(checker) = state.instance.take().and_then(|instance| instance.checker()) {
-                checker.stop(None);
-            }
-            state.wake_tx = None;
-            return None;
+pub(super) struct QueueState {
+    /// Set as soon as a start begins, so that the tool can be stopped while it loads.
+    pub(super) instance: Option<Arc<Instance>>,
+    pub(super) running: Option<QueuedJob>,
+    pub(super) queue: VecDeque<QueuedJob>,
+    /// When each caller that holds a lease arrived.
+    pub(super) callers: HashMap<CallerId, Instant>,
+    pub(super) next_caller: CallerId,
+    /// Wakes the actor's thread. `None` while there is no thread.
+    pub(super) wake_tx: Option<Sender<()>>,
+    pub(super) crashes: Crashes,
+    pub(super) last_use: Instant,
+    pub(super) is_closed: bool,
+}
+
+pub(super) type CallerId = u64;
+
+pub(super) struct QueuedJob {
+    pub(super) task: Arc<Task>,
+    pub(super) waiters: HashMap<CallerId, Sender<Finished>>,
+    /// The revision at which it began to run, for as long as other callers may join it.
+    pub(super) joinable_at: Option<u64>,
+    /// Whether the tool is up to date and checking, so that what it reports belongs to this job.
+    pub(super) is_checking: bool,
+}
+
+pub(super) struct Task {
+    /// With no files, the job only brings the tool up to date.
+    pub(super) request: CheckRequest,
+    pub(super) asked_at: Instant,
+    pub(super) ledger: Mutex<Ledger>,
+}
+
+#[derive(Clone)]
+pub(super) struct Finished {
+    pub(super) outcome: Outcome<Arc<dyn Checker>>,
+    /// The part of the time that our own code took.
+    pub(super) own_time: Duration,
+}
+
+impl Actor {
+    pub(super) fn new(
+        project: Project,
+        vfs: Arc<Vfs>,
+        options: PoolOptions,
+        pool_waiters: Arc<Mutex<Wakers>>,
+    ) -> Actor {
+        let state = QueueState {
+            instance: None,
+            running: None,
+            queue: VecDeque::new(),
+            callers: HashMap::new(),
+            next_caller: 0,
+            wake_tx: None,
+            crashes: Crashes::default(),
+            last_use: Instant::now(),
+            is_closed: false,
         };
+        Actor { project, vfs, options, state: Mutex::new(state), watchdog: Mutex::default(), pool_waiters }
+    }
+
+    pub(super) fn state(&self) -> MutexGuard<'_, QueueState> {
+        lock(&self.state)
+    }
+
+    pub(super) fn instance(&self) -> Option<Arc<Instance>> {
+        self.state().instance.clone()
+    }
+
+    pub(super) fn checker(&self) -> Option<Arc<dyn Checker>> {
+        self.instance()?.checker()
+    }
+
+    /// Whether it has a caller, or a job that outlived its callers.
+    pub(super) fn is_busy(&self) -> bool {
+        let state = self.state();
+        !state.callers.is_empty() || state.running.is_some()
+    }
+
+    pub(super) fn takes_a_place(&self) -> bool {
+        self.is_busy() || self.instance().is_some()
+    }
+
+    pub(super) fn has_crashed(&self) -> bool {
+        self.state().crashes.has_any()
+    }
+
+    pub(super) fn last_use(&self) -> Instant {
+        self.state().last_use
+    }
+
+    /// A tool that is at work may still grow.
+    pub(super) fn memory(&self) -> u64 {
+        match self.checker().and_then(|checker| checker.usage()) {
+            Some(usage) if self.is_busy() => usage.memory_bytes.max(limits::ASSUMED_SERVER_BYTES),
+            Some(usage) => usage.memory_bytes,
+            None => limits::ASSUMED_SERVER_BYTES,
+        }
+    }
+
+    pub(super) fn check_health(&self) {
+        lock(&self.watchdog).tick(self);
+    }
+
+    /// Spares a new caller the wait for the watchdog's next turn, and the gap that would follow.
+    pub(super) fn stop_if_hung(&self) {
+        if lock(&self.watchdog).is_suspicious() {
+            self.check_health();
+        }
+    }
+
+    pub(super) fn wake_pool_waiters(&self) {
+        lock(&self.pool_waiters).wake_all();
+    }
+
+    /// Stops the tool and the thread for good.
+    pub(super) fn close(&self) {
+        let mut state = self.state();
+        state.is_closed = true;
+        state.wake_tx = None;
+        let instance = state.instance.take();
         drop(state);
-        if wake_rx.recv_timeout(left.min(WATCH_INTERVAL)).is_err() {
-            actor.check_health();
+        if let Some(checker) = instance.and_then(|instance| instance.checker()) {
+            checker.stop(None);
         }
     }
 }
 
-fn run_job(actor: &Actor, work: &Work, deadline: &Deadline) -> Outcome<Arc<dyn Checker>> {
-    // Taken first: whatever the tool reads from here on is at least as new.
-    let files = actor.vfs.snapshot();
-    let job = Job { files: &files, deadline };
-    let checker = bring_up_to_date(actor, work.asked_at, job)?;
-    if work.request.files.is_empty() {
-        return Ok(checker);
-    }
-    if let Some(running) = &mut actor.state().running {
-        running.is_checking = true;
-    }
-    let is_superseded = || {
-        let mut state = actor.state();
-        let has_next = !state.queue.is_empty();
-        let Some(running) = state.running.as_mut().filter(|job| has_next && job.waiters.is_empty()) else {
-            return false;
-        };
-        running.joinable_at = None;
-        true
-    };
-    let began = Instant::now();
-    let encoding = &|_: &_| Encoding::PROTOCOL;
-    checker
-        .check(job, &Check { request: &work.request, ledger: &work.ledger, is_superseded: &is_superseded, encoding })?;
-    log::debug!("{}: checked {} files in {:.1?}", actor.project, work.request.files.len(), began.elapsed());
-    actor.state().crashes = Crashes::default();
-    Ok(checker)
-}
-
-fn bring_up_to_date(actor: &Actor, asked_at: Instant, job: Job<'_>) -> Outcome<Arc<dyn Checker>> {
-    let instance = actor.instance().filter(|instance| instance.has_started());
-    let Some((instance, checker)) = instance.and_then(|instance| Some((instance.clone(), instance.checker()?))) else {
-        return start_tool(actor, job);
-    };
-    let Update::Sync { changes, reload } = instance.begin_update(asked_at, job.files.revision()) else {
-        drop((instance, checker));
-        return start_tool(actor, job);
-    };
-    let began = Instant::now();
-    let mut outcome = Ok(());
-    if !changes.is_empty() {
-        outcome = checker.sync(job, &changes);
-        log::debug!("{}: took in {} changes in {:.1?}", actor.project, changes.len(), began.elapsed());
-    }
-    if reload && outcome.is_ok() {
-        outcome = checker.reload(job);
-    }
-    instance.finish_update(outcome.is_ok());
-    outcome.map(|()| checker)
-}
-
-fn start_tool(actor: &Actor, job: Job<'_>) -> Outcome<Arc<dyn Checker>> {
-    stop_tool(actor);
-    actor.state().crashes.check_backoff(job.files.last_edit())?;
-    let began = Instant::now();
-    let instance = Instance::new(&actor.vfs, actor.project.root.clone());
-    let on_spawn = |checker| {
-        instance.set_checker(checker);
-        let mut state = actor.state();
-        if state.is_closed {
-            return Err(Interrupt::Stale);
+impl QueueState {
+    pub(super) fn wake(&self) {
+        if let Some(wake_tx) = &self.wake_tx {
+            let _ = wake_tx.try_send(());
         }
-        state.instance = Some(instance.clone());
-        Ok(())
-    };
-    let files = actor.vfs.snapshot();
-    let job = Job { files: &files, ..job };
-    let start = Start { root: &actor.project.root, job, read_set: &instance.read_set, on_spawn: &on_spawn };
-    let checker = actor.project.tool.start(&start)?;
-    instance.read_set.add_configuration(&files);
-    instance.note_started();
-    log::debug!("{}: started in {:.1?}", actor.project, began.elapsed());
-    Ok(checker)
-}
-
-/// Stops the tool if it runs, and counts it as a crash if it had ended by its own fault.
-fn stop_tool(actor: &Actor) {
-    let instance = actor.state().instance.take();
-    let Some((instance, checker)) = instance.and_then(|instance| Some((instance.clone(), instance.checker()?))) else {
-        return;
-    };
-    checker.stop(None);
-    if let Some(fault) = checker.fault() {
-        log::info!("{}", fault.what);
-        actor.state().crashes.add(fault, instance.revision());
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::queue::Actor;
+use super::actor::Actor;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits;
 use crate::extension::{Checker, Fault};

@@ -7,9 +7,9 @@
 mod actor;
 mod health;
 mod instance;
+mod lease;
 mod membership;
 mod project;
-mod queue;
 mod reason;
 mod routing;
 mod running;
@@ -17,6 +17,7 @@ mod running;
 mod tests;
 mod toolbox;
 mod user_checkers;
+mod worker;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -25,10 +26,10 @@ use std::time::Duration;
 
 use nix::sys::resource::{Resource, getrlimit};
 
+use self::actor::Actor;
+pub(crate) use self::lease::{CheckResult, Lease};
 pub(crate) use self::membership::Membership;
 pub(crate) use self::project::Project;
-use self::queue::Actor;
-pub(crate) use self::queue::{CheckResult, Lease};
 pub(crate) use self::routing::{Route, Router, Survey, Tools};
 pub use self::running::RunningServer;
 pub(crate) use self::toolbox::Toolbox;
@@ -127,7 +128,10 @@ impl Pool {
             return Some(Vec::new());
         }
 
-        actors.retain(|_, actor| actor.takes_a_place() || actor.has_crashed());
+        // One whose start failed has no tool, but still has a thread.
+        for (_, actor) in actors.extract_if(|_, actor| !actor.takes_a_place() && !actor.has_crashed()) {
+            actor.close();
+        }
         let budget = self.memory_budget();
         let mut running: Vec<(Key, u64)> = Vec::new();
         for (key, actor) in actors.iter().filter(|(_, actor)| actor.takes_a_place()) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Pool;
-use super::queue::Actor;
+use super::actor::Actor;
 use crate::base::limits;
 use crate::base::sync::lock;
 
