@@ -12,6 +12,7 @@ mod doctor;
 mod guards;
 mod hooks;
 mod python;
+mod python_checkers;
 mod rust;
 mod servers;
 mod service;

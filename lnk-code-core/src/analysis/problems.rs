@@ -77,10 +77,14 @@ fn merge(cx: &Context<'_>, path: PathBuf, reports: &[FileReport]) -> FileDiagnos
 
 /// Whether two tools tell of one problem, each in its own words.
 fn is_same_problem(file: &Path, a: &Diagnostic, b: &Diagnostic) -> bool {
-    let (Some(a_code), Some(b_code)) = (&a.code, &b.code) else { return false };
-    let are_synonyms = |codes: &Vec<String>| codes.contains(a_code) && codes.contains(b_code);
+    let [a_code, b_code] = [a, b].map(|found| found.code.clone().unwrap_or_default());
+    let are_synonyms = |codes: &Vec<String>| codes.contains(&a_code) && codes.contains(&b_code);
     let overlap = a.position == b.position || (a.position < b.end && b.position < a.end);
-    overlap && (a_code == b_code || LANGUAGES.of(file).entry().same_problems.iter().any(are_synonyms))
+    // A notebook or a component is checked by the tools of the language in it.
+    let own = LANGUAGES.of(file);
+    let languages = own.entry().refers_to.iter().filter_map(|name| LANGUAGES.named(name)).chain([own]);
+    let mut synonyms = languages.flat_map(|language| &language.entry().same_problems);
+    overlap && ((a.code.is_some() && a_code == b_code) || synonyms.any(are_synonyms))
 }
 
 /// `map` is `None` if the file cannot be read.

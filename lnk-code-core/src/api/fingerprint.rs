@@ -17,8 +17,11 @@ pub(crate) struct Fingerprint {
 
 impl Fingerprint {
     pub(crate) fn of(found: &Diagnostic) -> Fingerprint {
+        // A problem in a notebook begins with its cell and its line there.
+        let in_cell = found.message.strip_prefix("cell ").and_then(|rest| rest.split_once(": "));
+        let message = in_cell.map_or(&*found.message, |(_, message)| message);
         // A message may cite a position, as in "also declared at a.txt:3:6" or "on line 3", which moves with the code.
-        let parts = found.message.split(':').flat_map(|part| part.split("line "));
+        let parts = message.split(':').flat_map(|part| part.split("line "));
         let without_positions: Vec<&str> =
             parts.map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit())).collect();
         Fingerprint {

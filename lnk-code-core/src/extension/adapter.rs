@@ -9,7 +9,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::project_file::{ProjectFile, ProjectSettings};
-use super::toolchain::{Launcher, Runner};
+use super::toolchain::{Launcher, Runner, ToolSearch};
 use super::{Check, Job, Language, Navigator, Reaction, Start};
 use crate::api::ServerSpec;
 use crate::base::deadline::{Deadline, Outcome};
@@ -55,6 +55,8 @@ pub(crate) struct AdapterStart<'a> {
     /// Runs other programs in the tool's sandbox, now or later.
     pub(crate) runner: &'a Arc<Runner>,
     pub(crate) read_set: &'a Arc<ReadSet>,
+    /// The user's variables and folders, as they were when the tool's program was found.
+    pub(crate) search: ToolSearch<'a>,
     /// What `.lnk-code.toml` says of this language.
     pub(crate) project: ProjectSettings,
 }
@@ -69,7 +71,18 @@ impl<'a> AdapterStart<'a> {
         let Job { files, deadline } = start.job;
         let language = launcher.languages.of_spec(spec);
         let project = ProjectFile::settings_of(files, launcher.languages, language.name());
-        AdapterStart { spec, language, root: start.root, files, deadline, runner, read_set: start.read_set, project }
+        let search = ToolSearch::new(launcher, spec, start.root, files);
+        AdapterStart {
+            spec,
+            language,
+            root: start.root,
+            files,
+            deadline,
+            runner,
+            read_set: start.read_set,
+            search,
+            project,
+        }
     }
 
     /// The initialization options that the sandbox needs.

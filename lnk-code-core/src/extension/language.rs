@@ -11,7 +11,7 @@ use super::{
 };
 use crate::api::ServerSpec;
 use crate::base::deadline::Outcome;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::gap::Gap;
 use crate::base::path::{file_name, name_matches};
 use crate::vfs::{Snapshot, Source};
@@ -39,6 +39,11 @@ pub(crate) trait Language: Send + Sync + RefUnwindSafe {
     /// Whether a server that the user has set up in this way runs the checker itself, so that it need not run twice.
     fn server_runs_checker(&self, _server: &ServerSpec, _checker: &CheckerEntry) -> bool {
         false
+    }
+
+    /// The servers that a project in exactly this folder asks for, best first.
+    fn servers_used_in(&self, files: &Snapshot, folder: &Path) -> Vec<&ServerEntry> {
+        self.entry().servers.iter().filter(|server| marks::find(files, folder, &server.marks).is_some()).collect()
     }
 
     /// The root of the project that owns the nearest root file, such as the workspace of which it is a member.
@@ -73,6 +78,11 @@ pub(crate) trait Language: Send + Sync + RefUnwindSafe {
     /// The line that installs a missing tool for this project, in the workspace root. `usual` is the table's.
     fn install_command(&self, _search: &ToolSearch<'_>, usual: &str) -> String {
         usual.to_owned()
+    }
+
+    /// The cause to give for a missing tool that would come with the project's dependencies, if those are missing too.
+    fn awaited_install(&self, _search: &ToolSearch<'_>, _tool: &str) -> Option<Error> {
+        None
     }
 
     /// Adds what a tool needs in the built-in sandbox, beyond what the table can say.
@@ -129,6 +139,20 @@ pub(crate) trait Language: Send + Sync + RefUnwindSafe {
 
     fn name(&self) -> &str {
         &self.entry().name
+    }
+
+    /// The servers that `.lnk-code.toml` has `chosen`, else those that the nearest folder asks for. The first one runs.
+    fn wanted_servers(&self, files: &Snapshot, chosen: &[String], folder: &Path) -> Vec<&ServerEntry> {
+        if !chosen.is_empty() {
+            return self
+                .entry()
+                .servers
+                .iter()
+                .filter(|server| chosen.iter().any(|name| name == server.name()))
+                .collect();
+        }
+        let mut used = files.ancestors_in_reach(folder).map(|above| self.servers_used_in(files, above));
+        used.find(|servers| !servers.is_empty()).unwrap_or_default()
     }
 
     fn split_name(&self, qualified: &str) -> Vec<String> {

@@ -125,6 +125,11 @@ impl Ledger {
         !self.failures.is_empty() || self.files.values().any(is_passing)
     }
 
+    /// For a checker that revises what it has recorded.
+    pub(crate) fn reports_mut(&mut self) -> impl Iterator<Item = (&Path, &mut FileReport)> {
+        self.files.iter_mut().map(|(file, report)| (file.as_path(), report))
+    }
+
     pub(crate) fn into_files(self) -> HashMap<PathBuf, FileReport> {
         self.files
     }

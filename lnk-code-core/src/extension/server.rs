@@ -14,6 +14,7 @@ use super::{
 use crate::api::ServerSpec;
 use crate::base::deadline::{Interrupt, Outcome};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::gap::Gap;
 use crate::base::path::extension;
 use crate::base::text::inline;
 use crate::lsp::json::merge;
@@ -30,6 +31,8 @@ struct LanguageServer {
     client: Client,
     adapter: Box<dyn Adapter>,
     caches: Caches,
+    /// Set if it only stands in, for navigation, for the server that the project uses.
+    unmet_choice: Option<Gap>,
     /// The state's tick when the last check began.
     check_began: AtomicU64,
     /// After the client, so that the process is gone before its cache is given up.
@@ -102,8 +105,9 @@ impl ServerTool {
         let client_options =
             ClientOptions { settings, encoding: kind.encoding, read_set: start.read_set.clone(), language_id };
         let client = Client::attach(process, spec.clone(), start.root.clone(), client_options)?;
-        let server =
-            Arc::new(LanguageServer { client, adapter, caches: Caches::default(), check_began: 0.into(), runner });
+        let unmet_choice = adapter_start.search.unmet_choice(&self.spec, Some(spec)).as_ref().map(Gap::from_error);
+        let (caches, check_began) = Default::default();
+        let server = Arc::new(LanguageServer { client, adapter, caches, unmet_choice, check_began, runner });
         (start.on_spawn)(server.clone())?;
         server.initialize(start.job, &Initialization { options, ..own })?;
         Ok(server)
@@ -176,6 +180,10 @@ impl Checker for LanguageServer {
     }
 
     fn check(&self, job: Job<'_>, check: &Check<'_>) -> Outcome<()> {
+        if let Some(cause) = &self.unmet_choice {
+            check.fail(cause.clone());
+            return Ok(());
+        }
         self.check_began.store(self.client.state().tick, Ordering::SeqCst);
         if !self.adapter.has_completion_signal() {
             check.assume_finished();

@@ -1,6 +1,6 @@
 //! The `initialize` exchange: what we tell a server about ourselves, and what it says of itself.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -45,13 +45,21 @@ pub(crate) struct Initialization {
     pub(crate) options: Value,
     pub(crate) settings: Value,
     pub(crate) capabilities: Value,
+    /// The workspace folder, if it is one above the project's root.
+    pub(crate) folder: Option<PathBuf>,
     /// Not a part of the request: these are added to the server's command.
     pub(crate) arguments: Vec<String>,
 }
 
 impl Default for Initialization {
     fn default() -> Initialization {
-        Initialization { options: json!({}), settings: json!({}), capabilities: json!({}), arguments: Vec::new() }
+        Initialization {
+            options: json!({}),
+            settings: json!({}),
+            capabilities: json!({}),
+            folder: None,
+            arguments: Vec::new(),
+        }
     }
 }
 
@@ -82,12 +90,13 @@ pub(crate) fn workspace_folder(root: &Path) -> Value {
 
 impl<'a> Connection<'a> {
     pub(crate) fn initialize(&self, initialization: &Initialization) -> Outcome<&'a ServerInfo> {
+        let folder = initialization.folder.as_deref().unwrap_or(&self.client.root);
         let mut params = json!({
             // A sandbox has its own PID namespace, and a server that cannot find its parent quits.
             "processId": null,
             "clientInfo": {"name": "lnk-link-code", "version": env!("CARGO_PKG_VERSION")},
-            "rootUri": uri::from_path(&self.client.root),
-            "workspaceFolders": [workspace_folder(&self.client.root)],
+            "rootUri": uri::from_path(folder),
+            "workspaceFolders": [workspace_folder(folder)],
             "capabilities": capabilities(),
         });
         merge(&mut params["capabilities"], &initialization.capabilities);

@@ -12,7 +12,7 @@ use crate::base::error::Result;
 use crate::base::path::extension;
 use crate::base::sync::lock;
 use crate::extension::project_file::ProjectFile;
-use crate::extension::{Language, Registry, marks, roots};
+use crate::extension::{Language, Registry, roots};
 use crate::vfs::Snapshot;
 
 #[derive(Clone)]
@@ -155,7 +155,14 @@ impl Router {
     ) -> Route {
         let mut checkers = Vec::new();
         let mut is_replaced = false;
-        for checker in self.toolbox.checkers_of(file, language) {
+        let root = server.and_then(|server| roots::project_root(&cache.files, language, &server.spec.roots, folder));
+        let wanted = language.wanted_servers(&cache.files, cache.chosen(language), root.as_deref().unwrap_or(folder));
+        let serving = server.and_then(|Server { spec, .. }| match spec.is_discovered {
+            true => wanted.first().copied(),
+            false => language.entry().server(Path::new(spec.program())),
+        });
+        let is_served = |checker: &&Checker| serving.is_some_and(|server| server.name() == checker.entry.name);
+        for checker in self.toolbox.checkers_of(file, language).filter(|checker| !is_served(checker)) {
             if let Some(root) = cache.checker_root(checker, folder) {
                 checkers.push(Project { tool: checker.tool.clone(), root: root.into() });
                 is_replaced |= checker.entry.replaces_server;
@@ -173,7 +180,6 @@ impl Router {
             return Route::Tools(Arc::new(Tools { checkers, navigator: None, membership }));
         };
 
-        let root = roots::project_root(files, language, &spec.roots, folder);
         let membership = match membership::by_manifests(files, language, &spec.roots, root.as_deref().unwrap_or(folder))
         {
             Some(membership) => membership,
@@ -182,8 +188,9 @@ impl Router {
         };
         let root = root.unwrap_or_else(|| roots::worktree_of(files, folder));
         let navigator = Project { tool: tool.clone(), root: root.into() };
+        let is_wanted = !wanted.is_empty() || (!is_replaced && cache.chosen(language).is_empty());
         // A command that the user gave keeps giving diagnostics.
-        if checkers.is_empty() || !spec.is_discovered || cache.wants_server(language, folder, is_replaced) {
+        if checkers.is_empty() || !spec.is_discovered || is_wanted {
             checkers.insert(0, navigator.clone());
         }
         Route::Tools(Arc::new(Tools { checkers, navigator: Some(navigator), membership }))
@@ -235,15 +242,5 @@ impl Cache {
         let marked = marked.filter(|marked| marked.starts_with(files.root()) && !entry.runs_in_project_root);
         let project = || roots::project_root(files, language, &language.entry().roots, folder);
         Some(marked.map(Path::to_owned).or_else(project).unwrap_or_else(|| roots::worktree_of(files, folder)))
-    }
-
-    /// Whether the server gives diagnostics beside the file's other checkers.
-    fn wants_server(&self, language: &dyn Language, folder: &Path, is_replaced: bool) -> bool {
-        let (servers, chosen) = (&language.entry().servers, self.chosen(language));
-        if !chosen.is_empty() {
-            return servers.iter().any(|server| chosen.iter().any(|name| name == server.name()));
-        }
-        let is_marked = |above| servers.iter().any(|server| marks::find(&self.files, above, &server.marks).is_some());
-        !is_replaced || roots::ancestors(&self.files, folder).into_iter().any(is_marked)
     }
 }

@@ -134,3 +134,68 @@ fn pyright_follows_a_configuration_that_its_own_extends() {
     project.replace("base.json", "off", "standard");
     check(&project.errors(), "a.py: wrong: int = ‸''");
 }
+
+#[test]
+fn pyright_names_a_base_or_a_value_that_it_cannot_use() {
+    let project = project!(Server::Pyright, "//- a.py\n");
+    for settings in [r#"{"extends": "gone.json"}"#, r#"{"typeCheckingMode": "Strict"}"#] {
+        project.write("pyrightconfig.json", settings);
+        project.check_gap("", &["could not read the project's configuration"]);
+    }
+}
+
+on_servers!(imports_follow_a_link_and_a_move_to_src: pyright, ty);
+fn imports_follow_a_link_and_a_move_to_src(server: Server) {
+    let project = project!(
+        server,
+        "//- shared/m.py\nv: int = 1\n//- x/__init__.py\n//- a.py\nimport x\nfrom linked.m import v\nn: int = v"
+    );
+    project.shell("ln -s shared linked");
+    check(&project.errors(), "");
+    project.write("shared/m.py", "v: str = 1\n");
+    let errors = "a.py: n: int = ‸v\nshared/m.py: v: str = ‸1";
+    check(&project.errors(), errors);
+    project.shell("mkdir src; mv x src");
+    check(&project.errors(), errors);
+}
+
+#[test]
+fn pyright_checks_importers_again_after_any_edit_that_they_can_see() {
+    let project = project!(
+        Server::Pyright,
+        "
+        //- a.py
+        class Cart:
+            def fill(self) -> None:
+                self.count = 1
+            def total(self) -> int:
+                return 2
+            def inferred(self):
+                return 3
+        //- b.py
+        from a import Cart
+        count: int = Cart().count
+        total: int = Cart().total()
+        inferred: int = Cart().inferred()
+        "
+    );
+    check(&project.errors(), "");
+    for (old, new, error) in [
+        ("return 2", "return ''", "a.py: return ‸''"),
+        ("count = 1", "count = ''", "b.py: count: int = ‸Cart().count"),
+        ("return 3", "return ''", "b.py: inferred: int = ‸Cart().inferred()"),
+        ("int:\n        return 2", "str:\n        return ''", "b.py: total: int = ‸Cart().total()"),
+    ] {
+        project.replace("a.py", old, new);
+        check(&project.errors(), error);
+        project.replace("a.py", new, old);
+        check(&project.errors(), "");
+    }
+}
+
+#[test]
+fn ty_is_not_believed_about_a_script_that_it_is_told_to_pass_over() {
+    let project =
+        project!(Server::Ty, "//- ty.toml\nsrc.exclude-scripts = true\n//- a.py\n# /// script\n# ///\nwrong: int = ''");
+    project.check_gap("", &["nothing was checked"]);
+}

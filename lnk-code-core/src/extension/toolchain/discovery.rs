@@ -9,7 +9,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::programs;
 use crate::base::text::inline;
 use crate::extension::project_file::ProjectFile;
-use crate::extension::{Language, Registry, ServerEntry, marks};
+use crate::extension::{Language, Registry, ServerEntry};
 use crate::vfs::Snapshot;
 
 /// Where installers put programs. MCP clients often pass on a `PATH` that has none of these.
@@ -77,11 +77,11 @@ impl<'a> ToolSearch<'a> {
         if let Some(name) = &spec.checker {
             return self.choose_checker(spec, name, &[own, machine].concat());
         }
-        let chosen = ProjectFile::settings_of(self.files, self.languages, self.language.name());
-        let is_chosen = |server: &ServerEntry| chosen.checkers().iter().any(|name| name == server.name());
-        let has_choice = self.servers().iter().any(is_chosen);
-        let is_wanted = |server: &&ServerEntry| if has_choice { is_chosen(server) } else { self.asks_for(server) };
-        let (asked_for, others): (Vec<_>, Vec<_>) = self.servers().iter().partition(is_wanted);
+        let mut asked_for = self.wanted_servers();
+        if asked_for.is_empty() {
+            asked_for.extend(self.servers().iter().filter(|server| self.language.prefers_server(self, server)));
+        }
+        let others: Vec<&ServerEntry> = self.servers().iter().collect();
         for (servers, folders) in [(&asked_for, &own), (&asked_for, &machine), (&others, &own), (&others, &machine)] {
             for server in servers {
                 if let Some(program) = self.find(server, folders) {
@@ -89,7 +89,14 @@ impl<'a> ToolSearch<'a> {
                 }
             }
         }
-        Err(self.none_found(spec))
+        Err(self.unmet_choice(spec, None).unwrap_or_else(|| self.none_found(spec)))
+    }
+
+    /// Why the server that was `found` gives no diagnostics: it only stands in for the one that the project uses.
+    pub(crate) fn unmet_choice(&self, spec: &ServerSpec, found: Option<&ServerSpec>) -> Option<Error> {
+        let wanted = *self.wanted_servers().first().filter(|_| spec.is_discovered && spec.checker.is_none())?;
+        let is_met = found.is_some_and(|found| Path::new(found.program()).ends_with(wanted.program()));
+        (!is_met).then(|| self.not_installed(wanted.name(), wanted.install.as_deref().unwrap_or_default()))
     }
 
     fn choose_checker(&self, spec: &ServerSpec, name: &str, folders: &[PathBuf]) -> Result<ServerSpec> {
@@ -103,9 +110,15 @@ impl<'a> ToolSearch<'a> {
             let message = format!("{program} was not found: install it, or correct the command of the checker {name}");
             return Err(Error::new(ErrorKind::NoServer, message));
         };
-        let install = self.language.install_command(self, &entry.install);
-        let message = format!("the project uses {name}, which is not installed. Run `{}`", inline(&install));
-        Err(Error::new(ErrorKind::NoServer, message).with_fix(install))
+        Err(self.not_installed(name, &entry.install))
+    }
+
+    fn not_installed(&self, name: &str, usual_install: &str) -> Error {
+        self.language.awaited_install(self, name).unwrap_or_else(|| {
+            let install = self.language.install_command(self, usual_install);
+            let message = format!("the project uses {name}, which is not installed. Run `{}`", inline(&install));
+            Error::new(ErrorKind::NoServer, message).with_fix(install)
+        })
     }
 
     /// The full path of the spec's program.
@@ -135,8 +148,9 @@ impl<'a> ToolSearch<'a> {
         &self.language.entry().servers
     }
 
-    fn asks_for(&self, server: &ServerEntry) -> bool {
-        marks::find(self.files, self.root, &server.marks).is_some() || self.language.prefers_server(self, server)
+    fn wanted_servers(&self) -> Vec<&'static ServerEntry> {
+        let settings = ProjectFile::settings_of(self.files, self.languages, self.language.name());
+        self.language.wanted_servers(self.files, settings.checkers(), self.root)
     }
 
     /// The first program in `folders` that can be this server.

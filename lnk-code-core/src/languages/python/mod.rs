@@ -1,23 +1,45 @@
 //! Python.
 
+mod basedpyright_command;
+mod batch;
+mod environment;
 mod imports;
 mod inactive_code;
+mod install;
+mod interface;
+mod manifest;
+mod mypy;
+mod notebook;
+mod project;
+mod pyrefly;
 mod pyright;
 mod pyright_config;
+mod pyright_results;
+mod ruff;
+mod scripts;
+mod setup;
 mod toolchain;
 mod ty;
-mod venv;
+mod ty_command;
+mod ty_config;
+mod unresolved;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::base::error::Result;
+use self::environment::Environment;
+use crate::api::Severity;
+use crate::base::error::{Error, Result};
+use crate::base::sync::lock;
 use crate::base::text::{occurrences, word_at};
+use crate::extension::roots::Nearest;
 use crate::extension::toolchain::{Launch, ToolSearch};
 use crate::extension::{
-    AdapterKind, Declaration, Definitions, Imports, InactiveCode, Language, LanguageEntry, concerns,
+    AdapterKind, Check, CheckerEntry, CreateCommand, Declaration, Definitions, Imports, InactiveCode, Language,
+    LanguageEntry, ServerEntry, concerns,
 };
-use crate::lsp::Client;
-use crate::vfs::{Change, Source};
+use crate::lsp::{Client, Problem};
+use crate::vfs::{Change, Snapshot, Source};
 
 pub(super) struct Python(pub(super) LanguageEntry);
 
@@ -27,12 +49,46 @@ impl Language for Python {
     }
 
     fn adapters(&self) -> &'static [AdapterKind] {
-        &[pyright::KIND, ty::KIND]
+        &[pyright::KIND, pyright::BASED_KIND, ty::KIND]
+    }
+
+    fn command(&self, checker: &str) -> Option<CreateCommand> {
+        match checker {
+            "basedpyright" => Some(basedpyright_command::create),
+            "mypy" => Some(mypy::create),
+            "pyrefly" => Some(pyrefly::create),
+            "ruff" => Some(ruff::create),
+            "ty" => Some(ty_command::create),
+            _ => None,
+        }
+    }
+
+    fn sign_of_checker(&self, files: &Snapshot, checker: &CheckerEntry, folder: &Path) -> Option<String> {
+        project::sign_of_checker(files, &self.0, checker, folder)
+    }
+
+    fn servers_used_in(&self, files: &Snapshot, folder: &Path) -> Vec<&ServerEntry> {
+        project::servers(files, &self.0, folder)
+    }
+
+    fn project_root<'a>(&self, files: &Snapshot, nearest: &Nearest<'a>) -> &'a Path {
+        project::root(files, &self.0, nearest)
     }
 
     fn project_program_folders(&self, search: &ToolSearch<'_>) -> Vec<PathBuf> {
-        let environment = venv::find(search.root, search.files.root());
-        environment.map(|folder| folder.join("bin")).into_iter().chain(search.table_project_folders()).collect()
+        let own = Environment::find(search).map(|environment| environment.folder.join("bin"));
+        own.into_iter().chain(search.table_project_folders()).collect()
+    }
+
+    fn install_command(&self, search: &ToolSearch<'_>, usual: &str) -> String {
+        match usual.strip_prefix("pip install ").zip(Environment::find(search)) {
+            Some((package, environment)) => install::package(search.files, Some(&environment), package),
+            None => usual.to_owned(),
+        }
+    }
+
+    fn awaited_install(&self, search: &ToolSearch<'_>, tool: &str) -> Option<Error> {
+        install::awaited_environment(search, tool)
     }
 
     fn prepare_launch(&self, launch: &mut Launch<'_>) -> Result<()> {
@@ -87,4 +143,16 @@ impl Language for Python {
 /// Whether this is a Python package, or a whole environment, that this project would see.
 fn is_python_package(client: &Client, change: &Change) -> bool {
     change.is_package && !change.path.iter().any(|name| name == "node_modules") && concerns(client, change)
+}
+
+/// Makes errors of the warnings in the files where one fails the tool's own command.
+fn raise_warnings(check: &Check<'_>, fails_in: impl Fn(&Path) -> bool) {
+    let is_warning = |problem: &Problem| problem.severity == Severity::Warning;
+    for (file, report) in lock(check.ledger).reports_mut() {
+        if report.problems.items.iter().any(is_warning) && fails_in(file) {
+            for problem in Arc::make_mut(&mut report.problems).items.iter_mut().filter(|it| is_warning(it)) {
+                problem.severity = Severity::Error;
+            }
+        }
+    }
 }

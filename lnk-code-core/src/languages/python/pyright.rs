@@ -1,20 +1,24 @@
-//! pyright. `textDocument/diagnostic` blocks until the file is checked, provided that pyright knows the file.
+//! pyright and basedpyright. `textDocument/diagnostic` blocks until the file is checked, provided that pyright knows the file.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::pyright_config::FileSet;
-use super::{is_python_package, venv};
-use crate::base::deadline::Outcome;
+use super::pyright_config::{Configuration, Flavor};
+use super::pyright_results::Results;
+use super::setup::Setup;
+use super::{is_python_package, unresolved};
+use crate::api::Severity;
+use crate::base::deadline::{Outcome, unless_refused};
 use crate::base::gap::{Gap, GapKind};
 use crate::base::sync::lock;
 use crate::extension::{
-    Adapter, AdapterKind, AdapterStart, Check, Loaded, Navigator, Reaction, WINDOW, is_configuration, is_source,
+    Adapter, AdapterKind, AdapterStart, Check, FileReport, Job, Loaded, Navigator, Reaction, Status, WINDOW,
+    is_configuration, is_source,
 };
-use crate::lsp::{Client, Connection, Encoding, Feature, Initialization, State};
+use crate::lsp::{Client, Connection, Encoding, Feature, Initialization, Problems, State};
 use crate::vfs::{Change, ChangeKind};
 
 pub(super) const KIND: AdapterKind = AdapterKind {
@@ -24,18 +28,28 @@ pub(super) const KIND: AdapterKind = AdapterKind {
     fits: |_| true,
     arguments: &[],
     encoding: Encoding { counts_bom: true, ..Encoding::PROTOCOL },
-    create,
+    create: |start| Ok(create(start, Flavor::Pyright)),
+};
+
+pub(super) const BASED_KIND: AdapterKind = AdapterKind {
+    programs: &["basedpyright-langserver"],
+    create: |start| Ok(create(start, Flavor::Basedpyright)),
+    ..KIND
 };
 
 struct Pyright {
-    file_set: FileSet,
+    setup: Setup,
+    configuration: Configuration,
+    results: Mutex<Results>,
     /// What it had against its configuration, once it has listed the project's files.
     load_error: OnceLock<Option<Gap>>,
     /// Files created since then. It lists them again a moment later, and does not say for which change.
     created: Mutex<HashSet<PathBuf>>,
 }
 
-fn create(start: &AdapterStart<'_>) -> Outcome<(Box<dyn Adapter>, Initialization)> {
+fn create(start: &AdapterStart<'_>, flavor: Flavor) -> (Box<dyn Adapter>, Initialization) {
+    let configuration = Configuration::read(start.files, start.root, flavor, &start.spec.settings);
+    let setup = Setup::new(start, configuration.import_folders());
     // In the default mode, a file that is not open has an empty report.
     let mut settings = json!({"python": {"analysis": {"diagnosticMode": "workspace", "logLevel": "Information"}}});
     // Its command line looks for imports in `src`, and so does the server until it is given any analysis setting.
@@ -43,23 +57,31 @@ fn create(start: &AdapterStart<'_>) -> Outcome<(Box<dyn Adapter>, Initialization
         settings["python"]["analysis"]["autoSearchPaths"] = true.into();
     }
     if start.spec.settings["python"]["pythonPath"].is_null()
-        && let Some(environment) = venv::find(start.root, start.files.root())
+        && let Some(environment) = &setup.environment
     {
-        settings["python"]["pythonPath"] = environment.join("bin/python").to_string_lossy().into();
+        settings["python"]["pythonPath"] = environment.interpreter().to_string_lossy().into();
+    }
+    if flavor == Flavor::Basedpyright {
+        // It reads the baseline once, and would write it at each save.
+        start.files.exists(&configuration.baseline());
+        settings["basedpyright"]["analysis"] = settings["python"]["analysis"].clone();
+        settings["basedpyright"]["analysis"]["baselineMode"] = "discard".into();
     }
     // Only this turns off its pushes, which would check every file again in the background.
     let capabilities = json!({"textDocument": {"diagnostic": {"dynamicRegistration": true}}});
-    let file_set = FileSet::read(start.files, start.root, &start.spec.settings);
-    let adapter = Pyright { file_set, load_error: OnceLock::new(), created: Mutex::default() };
-    Ok((Box::new(adapter), Initialization { settings, capabilities, ..Initialization::default() }))
+    let folder = Some(configuration.top.clone());
+    let (results, created) = (Mutex::new(Results::new(start.language)), Mutex::default());
+    let adapter = Pyright { setup, configuration, results, load_error: OnceLock::new(), created };
+    (Box::new(adapter), Initialization { settings, capabilities, folder, ..Initialization::default() })
 }
 
 impl Adapter for Pyright {
     fn reaction(&self, client: &Client, change: &Change) -> Reaction {
-        let is_inside = change.path.starts_with(&client.root);
+        let is_inside = change.path.starts_with(&self.configuration.top);
         let is_library = || client.state().watched.keys().any(|folder| change.path.starts_with(folder));
         // It takes in a new configuration, or a change to a library, a second or more later.
         if is_python_package(client, change)
+            || self.setup.is_outdated_by(change)
             || is_configuration(client, change, &["pyproject.toml", "pyrightconfig.json"])
         {
             Reaction::Restart
@@ -79,6 +101,7 @@ impl Adapter for Pyright {
         self.ready(server)?;
         server.notify_changes(changes);
         for change in changes {
+            lock(&self.results).note(change);
             match change.kind {
                 ChangeKind::Created => drop(lock(&self.created).insert(change.path.clone())),
                 ChangeKind::Deleted => drop(lock(&self.created).remove(&change.path)),
@@ -94,11 +117,16 @@ impl Adapter for Pyright {
         if let Some(failure) = self.ready(server)? {
             check.fail(failure);
         }
+        if !check.is_named() {
+            self.settle_edits(server)?;
+        }
         let mut files = Vec::new();
         for file in check.files() {
             // Like its command, it checks an excluded file that is asked for by name.
-            if self.file_set.ignores(file) || !(check.is_named() || self.file_set.lists(file)) {
+            if self.configuration.ignores(file) || !(check.is_named() || self.configuration.lists(file)) {
                 check.left_out_by_configuration(file, "pyright");
+            } else if let Some(kept) = lock(&self.results).get(file).filter(|_| !check.is_named()) {
+                check.record(file, kept.clone());
             } else {
                 files.push(file.clone());
             }
@@ -109,15 +137,48 @@ impl Adapter for Pyright {
             Ok((server.pull_diagnostics(file), open))
         };
         check.pipeline(&files, WINDOW, start, |file, (pending, _open)| {
-            let mut report = pending.wait()?;
+            let mut reply = pending.wait()?;
             // This is how it says that it does not know the file, as when it listed the folder through a link.
-            if report["kind"] == "unchanged" {
+            if reply["kind"] == "unchanged" {
                 let _open = server.open(file)?;
-                report = server.pull_diagnostics(file).wait()?;
+                reply = server.pull_diagnostics(file).wait()?;
             }
-            check.pulled(file, &report);
+            check.pulled(file, &reply);
+            if let Some(report) = report_of(server, file, &reply).filter(|_| !check.is_named()) {
+                lock(&self.results).keep(server.files, file, report);
+            }
             Ok(())
-        })
+        })?;
+        if self.configuration.fails_on_warnings() {
+            super::raise_warnings(check, |_| true);
+        }
+        unresolved::explain(&self.setup, Job { files: server.files, deadline: server.deadline }, check)
+    }
+}
+
+impl Pyright {
+    /// Checks the edited files, to learn whether what is known of the others still holds.
+    fn settle_edits(&self, server: Connection<'_>) -> Outcome<()> {
+        while let Some(file) = { lock(&self.results).next_edited() } {
+            let report = match server.open(&file) {
+                Ok(_open) => unless_refused(server.pull_diagnostics(&file).wait())?
+                    .and_then(|reply| report_of(server, &file, &reply)),
+                Err(_) => None,
+            };
+            lock(&self.results).settle(server.files, &file, report);
+        }
+        Ok(())
+    }
+
+    fn load_error(&self, state: &State) -> Option<Gap> {
+        // It goes on without an unknown key, as a project that was set up for another release expects.
+        let is_complaint =
+            |text: &str| (text.contains("pars") || text.starts_with("Config ")) && !text.contains("unrecognized");
+        let complaint = state.notices.iter().find(|notice| notice.is_error && is_complaint(&notice.text))?;
+        let base = self.configuration.unread_base.as_ref();
+        let hidden = base.and_then(|base| self.setup.runner.hidden(base, "a configuration that the project's extends"));
+        let gap = Gap::new(GapKind::Configuration, "pyright could not read the project's configuration: fix it");
+        Some(hidden.unwrap_or(gap.quoting(&complaint.text)))
     }
 }
 
@@ -131,7 +192,7 @@ impl Navigator for Pyright {
         if let Some(known) = self.load_error.get() {
             return Ok(known.clone());
         }
-        let load_error = server.wait_until(|state| has_listed_files(state).then(|| load_error(state)))?;
+        let load_error = server.wait_until(|state| has_listed_files(state).then(|| self.load_error(state)))?;
         Ok(self.load_error.get_or_init(|| load_error).clone())
     }
 
@@ -141,7 +202,7 @@ impl Navigator for Pyright {
 
     /// It searches the files that it has listed, and those that are open.
     fn load(&self, server: Connection<'_>, file: &Path) -> Outcome<Loaded> {
-        let may_be_listed = self.file_set.lists(file) && !lock(&self.created).contains(file);
+        let may_be_listed = self.configuration.lists(file) && !lock(&self.created).contains(file);
         // A closed file that it does not know has no outline.
         let is_listed = may_be_listed && !server.client.is_open(file) && !server.document_symbols(file)?.is_empty();
         Ok(if is_listed { Loaded::FromDisk } else { Loaded::WhileOpen(file.to_owned()) })
@@ -155,8 +216,7 @@ fn has_listed_files(state: &State) -> bool {
     })
 }
 
-fn load_error(state: &State) -> Option<Gap> {
-    let complaint = state.notices.iter().find(|notice| notice.is_error && notice.text.contains("pars"))?;
-    let gap = Gap::new(GapKind::Configuration, "pyright could not read the project's configuration: fix it");
-    Some(gap.quoting(&complaint.text))
+fn report_of(server: Connection<'_>, file: &Path, reply: &Value) -> Option<FileReport> {
+    let problems = Problems::read_report(reply)?.into();
+    Some(FileReport { status: Status::Checked(Severity::Hint), problems, encoding: server.client.encoding(file) })
 }

@@ -6,30 +6,19 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde_json::json;
 
-use super::{is_python_package, venv};
+use super::ty_config::Configuration;
+use super::{is_python_package, unresolved};
 use crate::base::deadline::Outcome;
 use crate::base::gap::{Gap, GapKind};
 use crate::base::path::{extension, file_name};
 use crate::extension::{
-    Adapter, AdapterKind, AdapterStart, Check, Loaded, Navigator, Reaction, is_configuration, is_source,
+    Adapter, AdapterKind, AdapterStart, Check, Job, Loaded, Navigator, Reaction, is_configuration, is_source,
 };
 use crate::lsp::json::{items, string};
 use crate::lsp::{Client, Connection, Encoding, Initialization, Problems, method, uri};
 use crate::vfs::{Change, ChangeKind};
 
 const CONFIGURATION: &[&str] = &["ty.toml", "pyproject.toml", ".gitignore", ".ignore"];
-
-/// The folders that it leaves out unless told otherwise, among those that we enter.
-const LEFT_OUT: &[&str] = &[
-    "**/dist/",
-    "**/venv/",
-    "**/.venv/",
-    "**/_build/",
-    "**/buck-out/",
-    "**/.eggs/",
-    "**/.direnv/",
-    "**/__pypackages__/",
-];
 
 pub(super) const KIND: AdapterKind = AdapterKind {
     programs: &["ty"],
@@ -40,56 +29,34 @@ pub(super) const KIND: AdapterKind = AdapterKind {
     create,
 };
 
-/// It gives an empty report for a file that its configuration leaves out, so we have to know which those are.
 struct Ty {
-    include: Option<Gitignore>,
-    exclude: Option<Gitignore>,
+    configuration: Configuration,
     /// What its walk passes over although git does not.
     unwalked: Vec<Gitignore>,
 }
 
 fn create(start: &AdapterStart<'_>) -> Outcome<(Box<dyn Adapter>, Initialization)> {
-    let (top, configuration) = configuration(start);
-    let patterns = |key| {
-        let listed = configuration.get("src")?.get(key)?.as_array()?.iter().filter_map(toml::Value::as_str);
-        Some(listed.map(anchored).collect::<Vec<_>>())
-    };
-    let matcher = |patterns: Vec<String>| {
-        let mut builder = GitignoreBuilder::new(&top);
-        patterns.iter().try_for_each(|pattern| builder.add_line(None, pattern).map(drop)).ok()?;
-        builder.build().ok()
-    };
-    let excluded = LEFT_OUT.iter().map(|&pattern| pattern.to_owned()).chain(patterns("exclude").unwrap_or_default());
-    let (include, exclude) = (patterns("include").and_then(matcher), matcher(excluded.collect()));
-    let adapter = Ty { include, exclude, unwalked: unwalked(start) };
-
+    let configuration = Configuration::read(start);
     let mut settings = json!({"ty": {"diagnosticMode": "workspace"}});
-    let names_python = configuration.get("environment").is_some_and(|environment| environment.get("python").is_some());
-    if let Some(environment) = venv::find(start.root, start.files.root()).filter(|_| !names_python) {
-        settings["ty"]["configuration"] = json!({"environment": {"python": environment.to_string_lossy()}});
+    if let Some(python) = &configuration.python {
+        settings["ty"]["configuration"] = json!({"environment": {"python": python.to_string_lossy()}});
     }
+    let adapter = Ty { configuration, unwalked: unwalked(start) };
     Ok((Box::new(adapter), Initialization { settings, ..Initialization::default() }))
 }
 
-/// The nearest configuration at or above the root, and the folder that it is in.
-fn configuration(start: &AdapterStart<'_>) -> (PathBuf, toml::Table) {
-    for folder in start.files.ancestors(start.root) {
-        let read = |name| start.files.read_toml(&folder.join(name));
-        let in_manifest = || read("pyproject.toml")?.get("tool")?.get("ty")?.as_table().cloned();
-        if let Some(configuration) = read("ty.toml").or_else(in_manifest) {
-            return (folder.to_owned(), configuration);
-        }
-    }
-    (start.root.to_owned(), toml::Table::new())
-}
-
-/// It heeds `.ignore` files, and in a `.gitignore` takes `{a,b}` for a choice.
+/// It heeds `.ignore` files and the rules above the workspace root, and in a `.gitignore` takes `{a,b}` for a choice.
 fn unwalked(start: &AdapterStart<'_>) -> Vec<Gitignore> {
-    let files = start.files.files(start.files.root(), |file, _| matches!(file_name(file), ".ignore" | ".gitignore"));
+    const NAMES: [&str; 2] = [".ignore", ".gitignore"];
+    let top = start.files.root();
+    let mut files = start.files.files(top, |file, _| NAMES.contains(&file_name(file)));
+    files.extend(start.files.ancestors_in_reach(top).skip(1).flat_map(|above| NAMES.map(|name| above.join(name))));
     let rules = |file: &PathBuf| {
-        let text = start.files.fork().read_text(file).ok()?;
+        let text = start.files.fork().read_configuration(file).ok()?;
         let mut builder = GitignoreBuilder::new(file.parent()?);
-        for line in text.lines().filter(|line| file_name(file) == ".ignore" || line.contains('{')) {
+        for line in
+            text.lines().filter(|line| file_name(file) == ".ignore" || !file.starts_with(top) || line.contains('{'))
+        {
             // It passes over a pattern that it cannot read, too.
             let _ = builder.add_line(None, line);
         }
@@ -98,23 +65,10 @@ fn unwalked(start: &AdapterStart<'_>) -> Vec<Gitignore> {
     files.iter().filter_map(rules).collect()
 }
 
-/// Its patterns are those of a `.gitignore`, but always relative to the root.
-fn anchored(pattern: &str) -> String {
-    let (negation, path) = pattern.strip_prefix('!').map_or(("", pattern), |path| ("!", path));
-    format!("{negation}/{}", if path == "." { "**" } else { path.trim_start_matches("./") })
-}
-
 impl Ty {
     fn is_unwalked(&self, file: &Path) -> bool {
         let mut above = self.unwalked.iter().filter(|rules| file.starts_with(rules.path()));
         above.any(|rules| rules.matched_path_or_any_parents(file, false).is_ignore())
-    }
-
-    fn leaves_out(&self, client: &Client, file: &Path) -> bool {
-        let matches = |patterns: &Gitignore| patterns.matched_path_or_any_parents(file, false).is_ignore();
-        !file.starts_with(&client.root)
-            || self.include.as_ref().is_some_and(|include| !matches(include))
-            || self.exclude.as_ref().is_some_and(matches)
     }
 }
 
@@ -123,6 +77,7 @@ impl Adapter for Ty {
         // It goes by the mtime, so it would miss an edit that kept it.
         let is_source = is_source(client, change);
         if is_python_package(client, change)
+            || self.configuration.setup.is_outdated_by(change)
             || is_configuration(client, change, CONFIGURATION)
             || (is_source && change.kept_mtime())
         {
@@ -153,7 +108,7 @@ impl Adapter for Ty {
             if !matches!(extension(file), "py" | "pyi") {
                 let cause = Gap::new(GapKind::Configuration, "ty reads only .py and .pyi files: rename it");
                 check.not_checked(file, cause.or_exclude());
-            } else if self.leaves_out(server.client, file) {
+            } else if self.configuration.leaves_out(server.files, file) {
                 check.left_out_by_configuration(file, "ty");
             } else if check.is_named() || self.is_unwalked(file) || server.files.matches_ignore_rule(file) {
                 // It passes over what an ignore rule matches, unless that is open.
@@ -185,13 +140,15 @@ impl Adapter for Ty {
                 }
             }
         }
+        let job = Job { files: server.files, deadline: server.deadline };
+        self.configuration.raise_warnings(job, check)?;
         for manifest in CONFIGURATION.iter().map(|name| server.client.root.join(name)) {
             check.configuration(server.files, &manifest, server.read_state(|state| state.problems(&manifest))?);
         }
         if let Some(failure) = self.ready(server)? {
             check.fail(failure);
         }
-        Ok(())
+        unresolved::explain(&self.configuration.setup, job, check)
     }
 }
 
@@ -210,7 +167,7 @@ impl Navigator for Ty {
     }
 
     fn load(&self, server: Connection<'_>, file: &Path) -> Outcome<Loaded> {
-        Ok(if self.leaves_out(server.client, file) {
+        Ok(if self.configuration.leaves_out(server.files, file) {
             Loaded::No(Gap::new(GapKind::Configuration, "the project's configuration tells ty to leave it out"))
         } else if self.is_unwalked(file) || server.files.matches_ignore_rule(file) {
             Loaded::No(Gap::new(

@@ -1,0 +1,164 @@
+//! The type checkers and the linter that a Python project's own files ask for.
+
+use lnk_testkit::{McpClient, require_program};
+use serde_json::{Value, json};
+
+use crate::support::{User, errors};
+
+fn user(programs: &[&str], fixture: &str) -> User {
+    for program in programs {
+        require_program(program);
+    }
+    User::new(fixture).with_servers()
+}
+
+fn ask(client: &McpClient) -> Value {
+    client.call("diagnostics", json!({})).unwrap().data
+}
+
+/// The errors of a complete answer, each as `path:line code`.
+#[track_caller]
+fn found(answer: &Value) -> Vec<String> {
+    let all = answer["diagnostics"].as_array().unwrap().iter().filter(|found| found["severity"] == "error");
+    assert_eq!(answer["confirmed"], true, "{answer:#}");
+    all.map(|at| format!("{}:{} {}", at["path"], at["line"], at["code"]).replace('"', "")).collect()
+}
+
+#[track_caller]
+fn gap_kinds(answer: &Value) -> Vec<&str> {
+    answer["gap_details"].as_array().unwrap().iter().map(|gap| gap["kind"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn mypy_replaces_the_server_and_is_never_believed_when_it_checked_nothing() {
+    let user = user(
+        &["mypy"],
+        "//- pyproject.toml
+        [tool.mypy]
+        exclude = ['old']
+        //- .gitignore
+        build/
+        //- build/a.py
+        //- old/legacy.py
+        wrong: int = ''
+        //- a.py
+        def untyped(): return 1 + ''
+        VALUE: int = 11
+        //- b.py
+        from a import VALUE
+        copy: int = VALUE",
+    );
+    let client = user.mcp("");
+    let answer = ask(&client);
+    assert_eq!((found(&answer).len(), &answer["checked"]), (0, &json!([{"tool": "mypy", "root": ".", "files": 2}])));
+    assert_eq!(
+        errors(&client.call("diagnostics", json!({"file_path": "old/legacy.py"})).unwrap().data),
+        ["old/legacy.py:1"]
+    );
+
+    // Each edit keeps the size and the mtime, which is all that mypy looks at.
+    let edit =
+        |script: &str| user.shell(&format!("touch -r a.py ~/time; sed -i \"{script}\" a.py; touch -r ~/time a.py"));
+    edit("s/int = 11/str = ''/");
+    assert_eq!(found(&ask(&client)), ["b.py:2 assignment"]);
+    edit("s/str = ''/int = (1/");
+    assert_eq!(gap_kinds(&ask(&client)), ["blocked"]);
+    edit("s/(1/''/");
+    assert_eq!(found(&ask(&client)), ["a.py:2 assignment"]);
+    client.finish();
+    edit("s/int = ''/int = 11/");
+    user.run("diagnostics").exits(0);
+
+    for broken in ["[tool.mypy]\nstrict =", "[tool.mypy]\nplugins = ['absent']"] {
+        user.write("pyproject.toml", broken);
+        assert_eq!(gap_kinds(&user.run("diagnostics --json").data()), ["configuration"], "{broken}");
+    }
+}
+
+#[test]
+fn ruff_runs_beside_the_server_only_where_it_is_used_and_a_shared_problem_is_shown_once() {
+    let user = user(
+        &["ruff", "ty"],
+        "//- ty.toml
+        //- a.py
+        import os
+        print(unknown)
+        //- old/b.py
+        import sys",
+    );
+    let client = user.mcp("");
+    assert_eq!(found(&ask(&client)), ["a.py:2 unresolved-reference"]);
+    user.write("ruff.toml", "extend = 'base.toml'\nfix = true\nexclude = ['old']");
+    user.write("base.toml", "lint.select = ['F']");
+    assert_eq!(found(&ask(&client)), ["a.py:1 F401", "a.py:2 unresolved-reference"]);
+    user.write("a.py", "print(1)\n");
+    assert_eq!(found(&ask(&client)), [""; 0]);
+    user.write("base.toml", "lint.select = ['T']");
+    assert_eq!(found(&ask(&client)), ["a.py:1 T201"]);
+    user.write("base.toml", "unknown-key = 1");
+    assert_eq!(gap_kinds(&ask(&client)), ["configuration"]);
+}
+
+#[test]
+fn each_type_checker_is_chosen_by_its_table_and_checks_notebooks() {
+    let cell = |kind: &str, source: &[&str]| {
+        let mut cell = json!({"cell_type": kind, "metadata": {}, "source": source});
+        if kind == "code" {
+            (cell["outputs"], cell["execution_count"]) = (json!([]), Value::Null);
+        }
+        cell
+    };
+    let cells = [cell("markdown", &["Title"]), cell("code", &["%matplotlib inline\n", "print(unknown)"])];
+    let notebook = format!("{:#}", json!({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}));
+    let line = notebook.lines().position(|line| line.contains("unknown")).unwrap() + 1;
+    for (tool, settings) in [("ty", ""), ("pyrefly", ""), ("basedpyright", "typeCheckingMode = 'basic'")] {
+        let user = user(&[tool, "ruff"], "//- a.py\nwrong: int = ''\n//- ruff.toml\nlint.select = ['F']");
+        user.write("pyproject.toml", format!("[tool.{tool}]\n{settings}"));
+        user.write("book.ipynb", &notebook);
+        let answer = user.run("diagnostics --json").data();
+        assert_eq!(errors(&answer), ["a.py:1".to_owned(), format!("book.ipynb:{line}")], "{tool}");
+        let [in_module, in_notebook] = &answer["diagnostics"].as_array().unwrap()[..] else { panic!("{answer:#}") };
+        assert_eq!(in_module["source"], tool);
+        assert!(in_notebook["message"].as_str().unwrap().starts_with("cell 2, line 2: "), "{answer:#}");
+
+        user.write("pyproject.toml", format!("[tool.{tool}]\nbroken ="));
+        assert_eq!(user.run("diagnostics a.py --json").data()["complete"], false, "{tool}");
+    }
+}
+
+#[test]
+fn a_warning_is_an_error_where_it_fails_the_projects_own_command() {
+    let user = user(
+        &["ty"],
+        "//- ty.toml
+        rules.division-by-zero = 'warn'
+        //- Makefile
+        lint: ; uv run ty check app
+        //- app/a.py
+        1 / 0
+        //- tests/b.py
+        1 / 0",
+    );
+    assert_eq!(errors(&user.run("diagnostics --json").data()), ["app/a.py:1"]);
+    user.write("ty.toml", "rules.division-by-zero = 'warn'\nterminal.error-on-warning = false");
+    user.run("diagnostics").exits(0).says("2 problems");
+}
+
+#[test]
+fn a_checker_that_is_configured_and_not_installed_is_a_gap_and_no_other_stands_in() {
+    let mut user = user(&["ty"], "//- a.py\nwrong: int = ''");
+    user.shell("mkdir ~/path; ln -s $(command -v ty) ~/path");
+    user.set("PATH", user.path("~/path"));
+    for (tool, fix) in [("pyrefly", "pip install pyrefly"), ("basedpyright", "pip install basedpyright")] {
+        user.write("pyproject.toml", format!("[tool.{tool}]"));
+        let answer = user.run("diagnostics --json").data();
+        assert_eq!((gap_kinds(&answer), &answer["gap_details"][0]["fix"]), (vec!["install"], &json!(fix)));
+        assert_eq!(answer["diagnostics"], json!([]));
+    }
+    user.write(
+        "pyproject.toml",
+        "dependency-groups.dev = ['pyrefly', 'basedpyright']\n[tool.pyrefly]\n[tool.basedpyright]\n[tool.uv]",
+    );
+    let answer = user.run("diagnostics --json").data();
+    assert_eq!((gap_kinds(&answer), &answer["gap_details"][0]["fix"]), (vec!["install"], &json!("uv sync")));
+}
