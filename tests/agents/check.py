@@ -5,6 +5,7 @@ scripts/check-agents runs this, with the agents and our programs on PATH and wit
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -199,6 +200,11 @@ def converse(case: str, scene: Scene) -> Session:
     return session
 
 
+def times_told(error: str, prompt: str) -> int:
+    """Claude Code shows the reason of a stop twice, so this goes by the id that ends each fence."""
+    return len(set(re.findall(re.escape(error) + r'.*?/untrusted id=\\"(\w+)', prompt)))
+
+
 def check(case: str, folder: Path) -> list[str]:
     """Gives what went wrong."""
     log = folder / "prompts.jsonl"
@@ -210,7 +216,7 @@ def check(case: str, folder: Path) -> list[str]:
 
     # How often each prompt holds each error: the first, those after the three calls, and those after two stops.
     expected = [(0, 0), (0, 0), (1, 0), (1, 1)] + ([(2, 2), (3, 3)] if session.has_stop_hook else [])
-    counts = [(prompt.count(ERROR_OF_EDIT), prompt.count(ERROR_OF_SED)) for prompt in prompts]
+    counts = [(times_told(ERROR_OF_EDIT, prompt), times_told(ERROR_OF_SED, prompt)) for prompt in prompts]
     faults = [] if counts == expected else [f"the prompts held the new errors {counts} times, and not {expected}"]
     if any(OLD_ERROR in prompt for prompt in prompts):
         faults.append("the model was told of an old error")

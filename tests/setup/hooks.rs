@@ -1,6 +1,6 @@
 //! `hook`: what an agent is told in a session, with the background service and without, and each agent's format.
 
-use std::fs::File;
+use std::io::{Seek, Write};
 
 use serde_json::{Value, json};
 
@@ -31,10 +31,12 @@ impl Agent {
     }
 
     fn send_text(&self, flags: &str, event: &str) -> Value {
-        self.user.write("~/event", event);
+        let mut input = tempfile::tempfile().unwrap();
+        input.write_all(event.as_bytes()).unwrap();
+        input.rewind().unwrap();
         let mut hook = self.user.command(TOOL);
         hook.args(["hook", self.name]).args(flags.split_whitespace());
-        let output = hook.stdin(File::open(self.user.path("~/event")).unwrap()).output().unwrap();
+        let output = hook.stdin(input).output().unwrap();
         assert!(output.status.success(), "{output:?}");
         serde_json::from_slice(&output.stdout).unwrap()
     }
@@ -122,7 +124,13 @@ fn ty_a_long_list_is_cut_inside_its_fence_and_a_late_one_is_told_next_time() {
     let late = agent.send_text("--timeout 1ms", &event.to_string()).to_string();
     assert!(late.contains("could not check everything"), "{late}");
 
-    let text = agent.runs("true");
+    // Of hooks that run at once, one tells.
+    let told = std::thread::scope(|threads| {
+        let hooks = [(); 3].map(|()| threads.spawn(|| agent.runs("true")));
+        hooks.map(|hook| hook.join().unwrap())
+    });
+    let text = told.concat();
+    assert_eq!(told.iter().filter(|text| !text.is_empty()).count(), 1, "{text}");
     assert!(text.len() <= 9000 && text.contains("50 errors") && text.contains("</untrusted id="), "{text}");
     assert!(text.contains(&format!("…and {} more", 50 - places(&text).len())), "{text}");
 }

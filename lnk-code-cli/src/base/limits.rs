@@ -45,7 +45,7 @@ pub(crate) const HOOK_EVENT_BYTES: u64 = 256 << 20;
 /// Three of the agents cut a hook's text at about 10,000 bytes.
 pub(crate) const HOOK_TEXT_BYTES: usize = 9000;
 pub(crate) const HOOK_ERRORS: usize = 20;
-/// How long a hook waits for a check: after a tool, the same with no service, and before the agent stops.
+/// How long a hook waits for a check: after a tool, the same while the servers are cold, and before the agent stops.
 pub(crate) const HOOK_TIMEOUT: Duration = Duration::from_secs(10);
 pub(crate) const HOOK_COLD_TIMEOUT: Duration = Duration::from_secs(40);
 pub(crate) const HOOK_STOP_TIMEOUT: Duration = Duration::from_secs(150);

@@ -38,7 +38,7 @@ fn text_for(agent: Agent, event: &Event, settings: Settings) -> Option<String> {
         return None;
     }
     let name = event.session_name(agent);
-    let patience = settings.timeout.unwrap_or(timeout(moment, false)).saturating_add(limits::HOOK_SLACK);
+    let patience = settings.timeout.unwrap_or(longest_wait(moment)).saturating_add(limits::HOOK_SLACK);
     let (own_name, folder) = (name.clone(), event.folder.clone());
     match within(patience, move || ask(&own_name, moment, folder, settings)) {
         Ok(text) => text,
@@ -54,7 +54,8 @@ fn text_for(agent: Agent, event: &Event, settings: Settings) -> Option<String> {
 fn ask(name: &str, moment: Moment, folder: Option<PathBuf>, settings: Settings) -> Result<Option<String>, Failure> {
     let folder = path::absolute(folder.unwrap_or(".".into()))
         .map_err(|error| Failure::new(format!("the agent's folder is not known: {error}")))?;
-    let root = StoredSession::named(name)?.workspace_root(&folder)?.join(&settings.root);
+    let session = StoredSession::named(name)?;
+    let root = session.workspace_root(&folder)?.join(&settings.root);
     let given_timeout = settings.timeout;
     let client = Client::new(Settings { root, ..settings }, limits::COMMAND_TIMEOUT)?;
     let client = client.in_session(Session::stored(name));
@@ -63,18 +64,20 @@ fn ask(name: &str, moment: Moment, folder: Option<PathBuf>, settings: Settings) 
         return Ok(None);
     }
     let is_stopping = moment == Moment::Stop;
-    let timeout = given_timeout.unwrap_or(timeout(moment, client.has_background_service()));
+    // Only a service goes on with a check after its caller has left, so without one a short wait would be wasted.
+    let wait = if is_stopping || !client.has_background_service() {
+        longest_wait(moment)
+    } else {
+        // In a session's first moments the servers are still starting.
+        limits::HOOK_TIMEOUT.max(limits::HOOK_COLD_TIMEOUT.saturating_sub(Duration::from_secs(session.age().as_secs())))
+    };
+    let timeout = given_timeout.unwrap_or(wait);
     let options = CallOptions { timeout: Some(timeout), max_items: Some(limits::HOOK_ERRORS), ..Default::default() };
     Ok(render::hook::news(&client.call(&Request::News { is_stopping }, &options)?, is_stopping))
 }
 
-/// Only a service goes on with a check after its caller has left, so without one a short wait would be wasted.
-fn timeout(moment: Moment, has_service: bool) -> Duration {
-    match moment {
-        Moment::Stop => limits::HOOK_STOP_TIMEOUT,
-        Moment::AfterTool if has_service => limits::HOOK_TIMEOUT,
-        Moment::AfterTool | Moment::Start => limits::HOOK_COLD_TIMEOUT,
-    }
+fn longest_wait(moment: Moment) -> Duration {
+    if moment == Moment::Stop { limits::HOOK_STOP_TIMEOUT } else { limits::HOOK_COLD_TIMEOUT }
 }
 
 /// Work that is still running when this returns ends with the process.

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::{Context, stored_origin};
-use crate::api::origin::{Copies, Origin};
+use crate::api::origin::{Copies, EditsDigest, Origin};
 use crate::api::{Baseline, StoredSession};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits;
 use crate::base::spool::Spool;
+use crate::base::sync::lock;
+use crate::base::text::fingerprint;
 use crate::extension::Edits;
 use crate::vfs::{Content, Overlay, Snapshot};
 
@@ -52,7 +54,7 @@ pub(crate) fn edits(cx: &Context<'_>, files: &[PathBuf]) -> Edits {
 }
 
 /// What turns the disk back into the origin. Data of which there is no copy stays as it is now.
-pub(crate) fn overlay(files: &Snapshot, origin: &Origin) -> Result<Overlay> {
+pub(super) fn overlay(files: &Snapshot, origin: &Origin) -> Result<Overlay> {
     let is_source = files.rules().is_source;
     let mut overlay = Overlay::new();
     let Some(Copies { spool, missing }) = origin.copies.get() else { return Ok(overlay) };
@@ -70,6 +72,34 @@ pub(crate) fn overlay(files: &Snapshot, origin: &Origin) -> Result<Overlay> {
         }
     }
     Ok(overlay)
+}
+
+/// It is kept until the next edit, since most of an agent's tool calls make none.
+pub(crate) fn digest(files: &Snapshot, baseline: &Baseline) -> EditsDigest {
+    let origin = baseline.origin(files.revision());
+    let mut kept = lock(&origin.edits_digest);
+    if let Some((_, digest)) = kept.filter(|(last_edit, _)| *last_edit == files.last_edit()) {
+        return digest;
+    }
+    let is_source = files.rules().is_source;
+    let has_source = || !files.files(files.root(), |path, _| is_source(path)).is_empty();
+    let digest = match overlay(files, origin) {
+        Ok(overlay) if overlay.is_empty() || !(overlay.keys().any(|path| is_source(path)) || has_source()) => {
+            EditsDigest::NoEdits
+        }
+        Ok(overlay) => {
+            let contents = overlay.keys().map(|path| fingerprint((path, files.read_unchanged(path))));
+            EditsDigest::Of(fingerprint(contents.collect::<Vec<u64>>()))
+        }
+        // Without copies to compare with, the stamps must do.
+        Err(_) => {
+            let paths = files.files(files.root(), |path, info| !info.is_ignored || is_source(path));
+            let stamps = paths.iter().map(|path| (path, files.info(path).map(|info| info.ctime)));
+            EditsDigest::Of(fingerprint(stamps.collect::<Vec<_>>()))
+        }
+    };
+    *kept = Some((files.last_edit(), digest));
+    digest
 }
 
 /// A baseline for a caller whose edits turned the overlay's tree into the disk's.

@@ -18,6 +18,19 @@ pub(crate) struct Origin {
     pub(crate) differing: HashSet<PathBuf>,
     pub(crate) copies: OnceLock<Copies>,
     pub(crate) problems: Mutex<KnownProblems>,
+    /// How the disk differed from it, with the revision of the last edit then.
+    pub(crate) edits_digest: Mutex<Option<(u64, EditsDigest)>>,
+}
+
+/// Tells one state of a caller's edits from another.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) enum EditsDigest {
+    /// Or none that a checker could have a word about.
+    NoEdits,
+    Of(u64),
+    /// Time ran out before the files were seen.
+    #[default]
+    Unknown,
 }
 
 /// The origin's files, as far as they could be kept.
@@ -40,7 +53,14 @@ pub(crate) struct KnownProblems {
 
 impl Origin {
     pub(crate) fn new(revision: u64, since: Option<SystemTime>) -> Origin {
-        Origin { revision, since, differing: HashSet::new(), copies: OnceLock::new(), problems: Mutex::default() }
+        Origin {
+            revision,
+            since,
+            differing: HashSet::new(),
+            copies: OnceLock::new(),
+            problems: Mutex::default(),
+            edits_digest: Mutex::default(),
+        }
     }
 
     /// A tree that differs from the disk in these files, each with its text there if it has one.

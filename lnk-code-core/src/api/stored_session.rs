@@ -8,7 +8,7 @@ use std::io::{self, Read, Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, symlink};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -17,6 +17,9 @@ use crate::base::environment::Environment;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits;
 use crate::base::text::{fingerprint, inline_path};
+
+/// A link, which is made once and in one step.
+const FIRST_FOLDER: &str = "first-folder";
 
 /// One conversation of an agent. Every process that gives the same name has the same session.
 ///
@@ -45,7 +48,7 @@ impl StoredSession {
     /// An agent changes folders as it works, so this is the first one that was given, unless it has moved to a git
     /// worktree of its own.
     pub fn workspace_root(&self, current: &Path) -> Result<PathBuf> {
-        let link = self.folder.join("first-folder");
+        let link = self.folder.join(FIRST_FOLDER);
         if !link.is_symlink() {
             self.create().map_err(|error| self.failed(&error))?;
             // Another process may be first.
@@ -54,6 +57,12 @@ impl StoredSession {
         let first = fs::read_link(&link).map_err(|error| self.failed(&error))?;
         let worktree = current.ancestors().find(|folder| is_linked_worktree(folder));
         Ok(worktree.filter(|worktree| !first.starts_with(worktree)).map_or(first, Path::to_owned))
+    }
+
+    /// The time since [`workspace_root`](Self::workspace_root) was first asked.
+    pub fn age(&self) -> Duration {
+        let began = self.folder.join(FIRST_FOLDER).symlink_metadata().and_then(|link| link.modified());
+        began.ok().and_then(|began| began.elapsed().ok()).unwrap_or_default()
     }
 
     /// Whether this is the first time that the session meets this failure, which need then not be told again.
@@ -163,7 +172,7 @@ mod tests {
     fn a_new_session_removes_those_that_are_too_old_or_do_not_fit() {
         let top = tempfile::tempdir().unwrap();
         let session = |name: &str| StoredSession { folder: top.path().join(name) };
-        let hour = std::time::Duration::from_secs(3600);
+        let hour = Duration::from_secs(3600);
         let stored = [("latest", hour, 1), ("large", 2 * hour, limits::SESSIONS_BYTES), ("old", 999 * hour, 0)];
         for (name, age, bytes) in stored {
             let folder = session(name).folder;

@@ -6,23 +6,12 @@ use crate::analysis::problems::Report;
 use crate::analysis::told::{Need, Told};
 use crate::analysis::{AnalysisHost, Context, changes, since, stored_origin};
 use crate::api::options::Since;
+use crate::api::origin::EditsDigest;
 use crate::api::{Answer, Baseline, Completeness, Diagnostic, Diagnostics, Occasion, Options, Severity, StoredSession};
 use crate::base::deadline::{Interrupt, Outcome};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::gap::{Gap, GapKind};
 use crate::base::limits;
-use crate::base::text::fingerprint;
-
-/// What the agent has done to the files since its session began.
-#[derive(Clone, Copy, Default)]
-enum Edits {
-    /// Or none that a checker could have a word about.
-    None,
-    /// With a digest of the changed files' contents.
-    Some(u64),
-    #[default]
-    Unknown,
-}
 
 pub(crate) fn news(host: &AnalysisHost, occasion: Occasion, options: &Options) -> Result<Answer<Diagnostics>> {
     let Some((baseline, session)) = options.baseline.as_ref().and_then(|it| Some((it, it.session()?))) else {
@@ -32,13 +21,13 @@ pub(crate) fn news(host: &AnalysisHost, occasion: Occasion, options: &Options) -
     let record = session.path(root, "told.json")?;
     let missed_start = make_up_for_missed_start(host, root, session, options)?;
 
-    let edits = match host.run(options, "edits", |cx| Ok(edits(cx, baseline)))?.found {
-        Edits::None => {
+    let edits = match host.run(options, "edits", |cx| Ok(changes::digest(cx.files, baseline)))?.found {
+        EditsDigest::NoEdits => {
             session.update(&record, Told::all_undone)?;
             return Ok(answer(Vec::new(), missed_start.into_iter().collect(), options));
         }
-        Edits::Some(digest) => Some(digest),
-        Edits::Unknown => None,
+        EditsDigest::Of(digest) => Some(digest),
+        EditsDigest::Unknown => None,
     };
     let deadline = match session.update(&record, |told: &mut Told| told.need(occasion, edits))? {
         Need::None => return Ok(answer(Vec::new(), Vec::new(), options)),
@@ -71,17 +60,6 @@ fn make_up_for_missed_start(
     })?;
     let reason = "the edits made so far were not checked, as the session's start was missed. Later ones will be";
     Ok((!is_made_up.found).then(|| Gap::new(GapKind::Configuration, reason)))
-}
-
-fn edits(cx: &Context<'_>, baseline: &Baseline) -> Edits {
-    let Ok(overlay) = changes::overlay(cx.files, baseline.origin(cx.files.revision())) else { return Edits::Unknown };
-    let is_source = cx.files.rules().is_source;
-    let has_source = || !cx.files.files(cx.files.root(), |path, _| is_source(path)).is_empty();
-    if overlay.is_empty() || !(overlay.keys().any(|path| is_source(path)) || has_source()) {
-        return Edits::None;
-    }
-    let contents = overlay.keys().map(|path| fingerprint((path, cx.files.read_unchanged(path))));
-    Edits::Some(fingerprint(contents.collect::<Vec<u64>>()))
 }
 
 /// All the errors that the session's start did not have. A failure is a gap, so that it too is told only once.
