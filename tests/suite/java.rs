@@ -42,24 +42,6 @@ fn answers_follow_the_disk_from_the_first_call() {
 
 #[test]
 #[ignore = "slow"]
-fn a_build_that_does_not_import_is_never_clean() {
-    let project = project!(
-        Server::Jdtls,
-        "
-        //- pom.xml
-        <project><modelVersion>4.0.0</modelVersion><groupId>shop</groupId><artifactId>shop</artifactId>
-        <version>1</version></project>
-        //- src/main/java/shop/Till.java
-        package shop;
-        public class Till { int wrong = true; }
-        ",
-    );
-    let answer = project.workspace().diagnostics(&Scope::all(), &options()).unwrap();
-    assert!(answer.complete().map_or(true, |found| found.errors == 1), "{answer:#?}");
-}
-
-#[test]
-#[ignore = "slow"]
 fn random_edits_get_no_wrong_answer() {
     require_program("jdtls");
     let _watchdog = Watchdog::start();

@@ -56,12 +56,14 @@ impl Tokens {
     }
 
     fn comment_length(&self, rest: &[u8]) -> Option<usize> {
-        if self.line_comment.as_ref().is_some_and(|open| rest.starts_with(open.as_bytes())) {
-            return Some(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
+        // A block comment may begin as a line comment does.
+        if let Some([open, close]) = &self.block_comment
+            && let Some(inside) = rest.strip_prefix(open.as_bytes())
+        {
+            return Some(open.len() + memchr::memmem::find(inside, close.as_bytes())? + close.len());
         }
-        let [open, close] = self.block_comment.as_ref()?;
-        let inside = rest.strip_prefix(open.as_bytes())?;
-        Some(open.len() + memchr::memmem::find(inside, close.as_bytes())? + close.len())
+        let is_line_comment = rest.starts_with(self.line_comment.as_ref()?.as_bytes());
+        is_line_comment.then(|| memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()))
     }
 
     /// Only a character that could be mistaken for the start of something needs to be seen.

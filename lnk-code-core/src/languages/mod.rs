@@ -4,8 +4,10 @@
 //! implements [`Language`], and a line in [`with_code`].
 
 mod c;
+mod csharp;
 mod go;
 mod java;
+mod lua;
 mod python;
 mod rust;
 mod shell;
@@ -42,8 +44,10 @@ pub(crate) static WALK_RULES: LazyLock<WalkRules> = LazyLock::new(|| WalkRules {
 fn with_code(entry: LanguageEntry) -> Box<dyn Language> {
     match entry.name.as_str() {
         "c" => Box::new(c::C(entry)),
+        "csharp" => Box::new(csharp::CSharp(entry)),
         "go" => Box::new(go::Go(entry)),
         "java" => Box::new(java::Java(entry)),
+        "lua" => Box::new(lua::Lua(entry)),
         "python" => Box::new(python::Python(entry)),
         "rust" => Box::new(rust::Rust(entry)),
         "shell" => Box::new(shell::Shell(entry)),

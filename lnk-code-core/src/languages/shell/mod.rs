@@ -1,16 +1,27 @@
 //! Shell scripts, by shellcheck, in a project that uses it. Its exit is its completion signal.
 
-use std::path::PathBuf;
+mod usage;
+
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Deserialize;
 
+use self::usage::Usage;
 use crate::api::Severity;
 use crate::base::deadline::Outcome;
+use crate::base::gap::{Gap, GapKind};
 use crate::base::limits;
+use crate::base::path::extension;
 use crate::extension::reported::{self, Columns, Reported};
 use crate::extension::toolchain::{Invocation, Runner};
-use crate::extension::{AdapterStart, Check, CommandAdapter, CreateCommand, Job, Language, LanguageEntry};
+use crate::extension::{
+    AdapterStart, Check, CheckerEntry, CommandAdapter, CreateCommand, Job, Language, LanguageEntry, Omission, marks,
+};
+use crate::vfs::Snapshot;
+
+/// The code with which it says that a script is for a shell that it does not know.
+const OTHER_SHELL: u32 = 1071;
 
 pub(super) struct Shell(pub(super) LanguageEntry);
 
@@ -20,11 +31,21 @@ impl Language for Shell {
     }
 
     fn command(&self, _checker: &str) -> Option<CreateCommand> {
-        Some(|start: &AdapterStart<'_>| Ok(Box::new(Shellcheck(start.runner.clone()))))
+        Some(|start: &AdapterStart<'_>| {
+            Ok(Box::new(Shellcheck { runner: start.runner.clone(), root: start.root.to_owned() }))
+        })
+    }
+
+    fn sign_of_checker(&self, files: &Snapshot, checker: &CheckerEntry, folder: &Path) -> Option<String> {
+        let is_run = || (!usage::find(files, folder).is_empty()).then_some("a command that runs it");
+        marks::find(files, folder, &checker.marks).or_else(is_run).map(str::to_owned)
     }
 }
 
-struct Shellcheck(Arc<Runner>);
+struct Shellcheck {
+    runner: Arc<Runner>,
+    root: PathBuf,
+}
 
 #[derive(Deserialize)]
 struct Report {
@@ -45,24 +66,59 @@ struct Comment {
 
 impl CommandAdapter for Shellcheck {
     fn check(&self, job: Job<'_>, check: &Check<'_>) -> Outcome<()> {
-        for batch in check.files().chunks(limits::FILES_PER_COMMAND) {
-            check.yield_if_superseded()?;
-            // Without --external-sources, a script's problems would depend on which others are asked about.
-            let invocation = Invocation::new(&self.0.program).arguments(["--external-sources", "--format=json1"]);
-            let output = self.0.run(&invocation.arguments(batch), job.deadline)?;
-            let report = serde_json::from_str::<Report>(&output.stdout).ok().filter(|_| output.exited_with(&[0, 1]));
-            let Some(report) = report else {
-                check.fail(output.failure());
-                return Ok(());
-            };
-            let comments = report.comments.into_iter().map(Reported::from).collect();
-            let mut problems = reported::by_file(job.files, "shellcheck", Columns::Characters, comments);
-            for file in batch {
-                check.checked(file, problems.remove(file).unwrap_or_default());
+        let mut usages = usage::find(job.files, &self.root);
+        if usages.is_empty() {
+            usages.push(Usage::default());
+        }
+        let mut scripts = vec![Vec::new(); usages.len()];
+        for file in check.files() {
+            match usages.iter().position(|usage| usage.takes(file.strip_prefix(&self.root).unwrap_or(file))) {
+                None => check.left_out_by_configuration(file, "shellcheck"),
+                Some(_) if matches!(extension(file), "zsh" | "fish") => leave_out_other_shell(check, file),
+                // One file that it cannot open would fail the run for all.
+                Some(index) => {
+                    if check.or_not_checked(file, job.files.read_bytes(file))?.is_some() {
+                        scripts[index].push(file);
+                    }
+                }
+            }
+        }
+        for (usage, scripts) in usages.iter().zip(scripts) {
+            for batch in scripts.chunks(limits::FILES_PER_COMMAND) {
+                check.yield_if_superseded()?;
+                self.run(job, check, usage, batch)?;
             }
         }
         Ok(())
     }
+}
+
+impl Shellcheck {
+    fn run(&self, job: Job<'_>, check: &Check<'_>, usage: &Usage, scripts: &[&PathBuf]) -> Outcome<()> {
+        // Without --external-sources, a script's problems would depend on which others are asked about.
+        let invocation = Invocation::new(&self.runner.program).arguments(["--external-sources", "--format=json1"]);
+        let output = self.runner.run(&invocation.arguments(&usage.options).arguments(scripts), job.deadline)?;
+        let report = serde_json::from_str::<Report>(&output.stdout).ok().filter(|_| output.exited_with(&[0, 1]));
+        let Some(report) = report else {
+            check.fail(output.failure());
+            return Ok(());
+        };
+        let (refusals, comments): (Vec<_>, Vec<_>) = report.comments.into_iter().partition(|it| it.code == OTHER_SHELL);
+        let comments = comments.into_iter().map(Reported::from).collect();
+        let mut problems = reported::by_file(job.files, "shellcheck", Columns::Characters, comments);
+        for script in scripts {
+            check.checked(script, problems.remove(*script).unwrap_or_default());
+        }
+        for refusal in refusals {
+            leave_out_other_shell(check, &refusal.file);
+        }
+        Ok(())
+    }
+}
+
+fn leave_out_other_shell(check: &Check<'_>, script: &Path) {
+    let gap = Gap::new(GapKind::Unsupported, "shellcheck reads only sh, bash, dash and ksh");
+    check.left_out(script, Omission::Stray, gap.or_exclude());
 }
 
 impl From<Comment> for Reported {

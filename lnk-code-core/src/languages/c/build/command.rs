@@ -62,6 +62,16 @@ impl Command {
         Command { folder, compiler, flags, source }
     }
 
+    /// For a folder that may be a link, from which `..` would lead elsewhere.
+    pub(super) fn spell_out_include_paths(&mut self) {
+        for flag in &mut self.flags {
+            let (name, path) = flag.split_at(flag.find("..").unwrap_or(flag.len()));
+            if !path.is_empty() && (name.is_empty() || PATH_FLAGS.contains(&name)) {
+                *flag = format!("{name}{}", normalize(&self.folder.join(path)).display());
+            }
+        }
+    }
+
     /// The same flags, for a file that the build does not compile.
     pub(super) fn lent_to(&self, file: &Path) -> Command {
         let is_cpp = if extension(file) == "h" { self.is_cpp() } else { is_cpp_file(file) };

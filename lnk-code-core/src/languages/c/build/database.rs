@@ -64,7 +64,10 @@ impl Database {
             let source = normalize(&folder.join(relocated(&entry.file)));
             let words = words.iter().flat_map(|word| with_flag_file(start, &folder, relocated(word)));
             let words: Vec<String> = words.map(|word| relocated(&word)).collect();
-            let command = Command::parse(folder, &words, source);
+            let mut command = Command::parse(folder, &words, source);
+            if moved.is_some() {
+                command.spell_out_include_paths();
+            }
             if command.is_precompiling() {
                 continue;
             }

@@ -67,7 +67,8 @@ pub(super) struct Generator {
 
 impl Generator {
     pub(super) fn of(files: &Snapshot, database: &Database) -> Option<Generator> {
-        let folder = database.path.parent().filter(|_| !database.is_moved)?;
+        // The times in a copy say nothing. A view is one, and always shares the build's own folders.
+        let folder = database.path.parent().filter(|_| !database.is_moved && files.shared().is_empty())?;
         let (ninja, make) = (folder.join(NINJA_FILE), folder.join("CMakeFiles/Makefile.cmake"));
         let (record, inputs) = match files.read_configuration(&ninja) {
             Ok(text) => (ninja, ninja_inputs(&text)),
