@@ -24,6 +24,7 @@ pub(crate) struct LanguageEntry {
     pub(crate) repeated_roots: Vec<String>,
     pub(crate) manifests: Vec<String>,
     pub(crate) refers_to: Vec<String>,
+    pub(crate) served_by: Option<String>,
     pub(crate) language_ids: BTreeMap<String, String>,
     pub(crate) settings: Map<String, Value>,
     pub(crate) tokens: Tokens,

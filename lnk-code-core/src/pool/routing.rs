@@ -128,7 +128,11 @@ impl Router {
     fn route_by_language(&self, cache: &mut Cache, file: &Path) -> Route {
         let server = self.toolbox.server_of(file);
         let language = match server {
-            Some(_) => self.languages.of(file),
+            Some(server) => {
+                let own = self.languages.of(file);
+                let host = own.entry().served_by.as_ref().filter(|host| **host == server.spec.language);
+                host.and_then(|host| self.languages.named(host)).unwrap_or(own)
+            }
             None => match self.languages.identify(&cache.files, file) {
                 Some(language) if language.entry().not_source => return Route::NotSource,
                 Some(language) => language,

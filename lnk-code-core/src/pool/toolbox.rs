@@ -7,7 +7,7 @@ use crate::api::ServerSpec;
 use crate::base::path::extension;
 use crate::extension::toolchain::Launcher;
 use crate::extension::user_checker::UserChecker;
-use crate::extension::{CheckerEntry, CommandTool, Language, ServerTool, Tool};
+use crate::extension::{CheckerEntry, CommandTool, Language, Registry, ServerTool, Tool};
 
 pub(crate) struct Toolbox {
     servers: Vec<Server>,
@@ -27,7 +27,10 @@ pub(super) struct Checker {
 }
 
 impl Toolbox {
-    pub(crate) fn new(launcher: &Arc<Launcher>, specs: Vec<ServerSpec>, has_checkers: bool) -> Toolbox {
+    pub(crate) fn new(launcher: &Arc<Launcher>, mut specs: Vec<ServerSpec>, has_checkers: bool) -> Toolbox {
+        if has_checkers {
+            add_guest_languages(launcher.languages, &mut specs);
+        }
         let mut checkers = Vec::new();
         for language in launcher.languages.all().filter(|_| has_checkers) {
             let server = specs.iter().find(|spec| spec.language == language.name());
@@ -82,6 +85,23 @@ impl Toolbox {
             [] => checker.language.name() == language.name(),
             extensions => extensions.iter().any(|known| known == extension(file)),
         })
+    }
+}
+
+/// Gives the files of each language that is `served_by` another to that one's built-in server.
+fn add_guest_languages(languages: &Registry, specs: &mut [ServerSpec]) {
+    for guest in languages.all().map(Language::entry) {
+        let Some(host) = guest.served_by.as_ref().and_then(|name| languages.named(name)) else { continue };
+        let is_taken = |spec: &ServerSpec| spec.extensions.iter().any(|extension| guest.files.contains(extension));
+        if specs.iter().any(is_taken) {
+            continue;
+        }
+        let is_built_in = |spec: &&mut ServerSpec| {
+            spec.language == host.name() && !spec.quiet && host.entry().server(Path::new(spec.program())).is_some()
+        };
+        if let Some(spec) = specs.iter_mut().find(is_built_in) {
+            spec.extensions.extend(guest.files.iter().cloned());
+        }
     }
 }
 

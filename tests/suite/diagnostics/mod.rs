@@ -10,6 +10,7 @@ mod python;
 mod rust;
 mod since;
 mod typescript;
+mod typescript_tools;
 
 use std::process::Command;
 

@@ -90,6 +90,12 @@ impl Project {
         self.workspace.get_or_init(|| self.open(&self.root))
     }
 
+    /// Makes the project's workspace run the checkers that its files ask for, too.
+    pub(crate) fn with_checkers(self) -> Project {
+        self.workspace.get_or_init(|| self.pool().checkers(true).build().unwrap().workspace(&self.root).unwrap());
+        self
+    }
+
     /// A workspace with servers of its own.
     pub(crate) fn open(&self, folder: &Path) -> Workspace {
         self.pool().build().unwrap().workspace(folder).unwrap()

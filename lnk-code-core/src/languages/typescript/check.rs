@@ -11,7 +11,7 @@ use super::compiler::{Compiler, Program};
 use super::findings::Findings;
 use super::layout::{Place, is_default};
 use super::projects::{Projects, Server};
-use super::{environment, served, tsconfig};
+use super::{compiler, components, deno, environment, served, tsconfig};
 use crate::base::deadline::Outcome;
 use crate::base::gap::{Gap, GapKind};
 use crate::base::path::extension;
@@ -51,6 +51,10 @@ struct Plan {
 }
 
 pub(super) fn check(tool: &dyn Server, server: Connection<'_>, check: &Check<'_>) -> Outcome<()> {
+    if deno::config_in(server.files, &server.client.root).is_some() {
+        check.fail(deno::missing());
+        return Ok(());
+    }
     let projects = tool.projects();
     let mut run = Run { tool, projects, server, check, findings: Findings::new(check, server.files, projects) };
     let files = run.leave_out_side_packages();
@@ -70,13 +74,14 @@ pub(super) fn check(tool: &dyn Server, server: Connection<'_>, check: &Check<'_>
     let (mut for_server, mut without_config) = (Vec::new(), Vec::new());
     for file in &files {
         let (plan, is_done) = (&plans[tsconfig::folder(file)], run.findings.has(file));
-        if plan.has_server && (plan.is_server_named || !is_done) {
+        if plan.has_server && !components::is_component(file) && (plan.is_server_named || !is_done) {
             for_server.push(file.clone());
         } else if !is_done {
             without_config.push(file.clone());
         }
     }
     without_config.extend(served::check(&mut run, for_server)?);
+    without_config.retain(|file| !run.account_for_component(file));
     if projects.chosen.is_empty() {
         run.try_other_configs(&without_config)?;
     }
@@ -213,6 +218,23 @@ impl Run<'_> {
         Ok(())
     }
 
+    /// Says whether the file is a component, which no server can check.
+    fn account_for_component(&mut self, file: &Path) -> bool {
+        if !components::is_component(file) {
+            return false;
+        }
+        let place = self.place(file);
+        if extension(file) == "vue" && compiler::uses_vue_tsc(&place) {
+            self.check.left_out(file, Omission::Stray, outside_every_config());
+            return true;
+        }
+        match components::without_compiler(self.server.files, &place, file) {
+            (Some(omission), cause) => self.check.left_out(file, omission, cause),
+            (None, cause) => self.check.not_checked(file, cause),
+        }
+        true
+    }
+
     /// Gives each file to the nearest configuration that includes it, among those that a server does not find.
     fn try_other_configs(&mut self, files: &[PathBuf]) -> Outcome<()> {
         let mut groups = Groups::default();
@@ -237,7 +259,7 @@ impl Run<'_> {
 
     /// Where no configuration takes a file in, the server's defaults stand in, unless that would be a guess.
     fn check_strays(&mut self, mut files: Vec<PathBuf>) -> Outcome<()> {
-        let outside = Gap::new(GapKind::Configuration, "no tsconfig includes it: add it to one").or_exclude();
+        let outside = outside_every_config();
         let has_configs = !self.projects.chosen.is_empty() || self.check.files().iter().any(|it| self.findings.has(it));
         let is_stray =
             |file: &PathBuf| self.place(file).nearest().is_some() || (has_configs && extension(file).contains("ts"));
@@ -266,4 +288,8 @@ impl Run<'_> {
         }
         Ok(())
     }
+}
+
+pub(super) fn outside_every_config() -> Gap {
+    Gap::new(GapKind::Configuration, "no tsconfig includes it: add it to one").or_exclude()
 }

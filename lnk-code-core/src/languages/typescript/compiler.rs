@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::layout::Place;
-use super::{environment, packages, tsconfig};
+use super::{environment, packages, toolchain, tsconfig};
 use crate::api::Severity;
 use crate::base::deadline::{Deadline, Outcome};
-use crate::base::gap::{Gap, GapKind};
+use crate::base::gap::Gap;
 use crate::base::limits;
 use crate::base::line_index::Utf16Position;
 use crate::base::path::normalize;
@@ -47,30 +47,28 @@ impl Compiler {
         place: &Place,
         served: Option<&Path>,
     ) -> Option<Result<Compiler, Gap>> {
-        let folder = &place.packages.first()?.folder;
+        let own = &place.packages.first()?.folder;
         let is_vue = uses_vue_tsc(place);
         let (name, script) = if is_vue { (VUE_TSC, "bin/vue-tsc.js") } else { ("typescript", "bin/tsc") };
-        let is_declared = place.packages.iter().any(|package| package.depends_on(name));
-        let command = if let Some(loader) = packages::pnp_loader(files, folder).filter(|_| is_declared) {
-            let declaring = place.packages.iter().find(|package| package.depends_on(name))?;
-            let load = format!("require(require.resolve('{name}/package.json').replace(/package.json$/, '{script}'))");
-            Invocation::new(&runner.find("node")?)
-                .arguments(["--require".as_ref(), loader.as_os_str()])
-                .arguments(["--eval", &load, name])
-                .in_folder(&declaring.folder)
+        let mut folder = own;
+        if packages::pnp_loader(files, own).is_some() {
+            folder = &place.packages.iter().find(|package| package.depends_on(name))?.folder;
         } else {
-            let package = match packages::installed(files, folder, name) {
-                Some(package) if is_vue || package.canonicalize().ok()? != served? => package,
-                None if is_vue => return Some(Err(environment::not_installed(files, folder))),
+            match packages::installed(files, own, name) {
+                Some(package) if is_vue || package.canonicalize().ok()? != served? => {}
+                None if is_vue => return Some(Err(environment::not_installed(files, own))),
                 _ => return None,
-            };
-            Invocation::new(&package.join(script))
-        };
-        if runner.resources().is_none() && !runner.is_under_host() {
-            let reason = format!("the project's own {name} runs only in a sandbox: turn one on");
-            return Some(Err(Gap::new(GapKind::Sandbox, reason)));
+            }
         }
-        Some(Ok(Compiler { command, is_vue }))
+        let mut source = if is_vue { include_str!("components/vue_global_types.cjs") } else { "" }.to_owned();
+        // From version 7 the script is a module, and Plug'n'Play is no concern of that.
+        source += &format!(
+            "const top = require.resolve('{name}/package.json'), main = top.replace(/package.json$/, '{script}');
+            require(top).type === 'module' ? import(require('node:url').pathToFileURL(main)) : require(main);"
+        );
+        let command = toolchain::node(files, runner, folder, &source);
+        // The name stands where a script's path would among the arguments.
+        Some(command.map(|command| Compiler { command: command.arguments([name]), is_vue }))
     }
 
     /// Checks a configuration, and writes nothing in the project.

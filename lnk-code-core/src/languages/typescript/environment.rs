@@ -1,6 +1,7 @@
 //! Tells errors that come of a missing package from errors in the code.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::layout::Place;
 use super::packages::{self, Package};
@@ -14,6 +15,33 @@ use crate::vfs::Snapshot;
 
 /// The codes by which the compiler says that a module, a base configuration or global types cannot be found.
 const UNRESOLVED: [u64; 13] = [2307, 2580, 2582, 2591, 2593, 2688, 2792, 2868, 2875, 2882, 6053, 7016, 7026];
+
+/// Frameworks that generate types: the package, what it leaves in the project, and the command that does so.
+const GENERATORS: [(&str, &str, &str); 5] = [
+    ("@sveltejs/kit", ".svelte-kit/tsconfig.json", "svelte-kit sync"),
+    ("astro", ".astro/types.d.ts", "astro sync"),
+    ("next", "next-env.d.ts", "next typegen"),
+    ("nuxt", ".nuxt/tsconfig.json", "nuxt prepare"),
+    ("@react-router/dev", ".react-router/types", "react-router typegen"),
+];
+
+/// What the errors that follow from their absence speak of.
+const GENERATED_NAMES: [&str; 14] = [
+    ".svelte-kit",
+    "$types",
+    "$app/",
+    "$env/",
+    "$lib",
+    "astro:",
+    ".nuxt",
+    "/+types/",
+    "LayoutProps",
+    "PageProps",
+    ".css'",
+    ".png'",
+    ".jpg'",
+    ".svg'",
+];
 
 pub(super) fn is_unresolved(problem: &Problem) -> bool {
     problem.code.as_u64().is_some_and(|code| UNRESOLVED.contains(&code))
@@ -29,6 +57,45 @@ pub(super) fn quoted_packages(problem: &Problem) -> impl Iterator<Item = &str> {
 /// What is wrong with the packages of a place, if `problems` or their wholesale absence show that it matters.
 pub(super) fn fault(files: &Snapshot, runner: &Runner, place: &Place, problems: &[&Problem]) -> Option<Gap> {
     let own = place.packages.first()?;
+    missing_package(files, runner, place, own, problems).or_else(|| not_generated(files, own, problems))
+}
+
+/// A tool that fails to start has often only failed to load a plugin that is not installed.
+pub(super) fn cause_of_failure(files: &Snapshot, runner: &Runner, place: &Place, failure: Gap) -> Gap {
+    let said = failure.detail().unwrap_or_default();
+    let has_node_modules = |package: &&Arc<Package>| packages::pnp_loader(files, &package.folder).is_none();
+    for package in place.packages.iter().filter(has_node_modules) {
+        let mut named = package.dependencies().filter(|name| said.contains(name));
+        if let Some(gap) = named.find_map(|name| fault_of(files, runner, package, name)) {
+            return gap;
+        }
+    }
+    failure
+}
+
+/// Counts what frameworks generate as read, since the index does not follow all of it.
+pub(super) fn watch_generated(files: &Snapshot, folder: &Path) {
+    for (_, output, _) in GENERATORS {
+        files.exists(&folder.join(output));
+    }
+}
+
+fn not_generated(files: &Snapshot, package: &Package, problems: &[&Problem]) -> Option<Gap> {
+    problems.iter().find(|problem| GENERATED_NAMES.iter().any(|name| problem.message.contains(name)))?;
+    let is_missing =
+        |(name, output, _): &&(&str, &str, &str)| package.depends_on(name) && !package.folder.join(output).exists();
+    let (name, _, command) = GENERATORS.iter().find(is_missing)?;
+    let command = files.command_in(&package.folder, &format!("npx {command}"));
+    Some(Gap::new(GapKind::Install, format!("{name} has not generated its types")).run(command))
+}
+
+fn missing_package(
+    files: &Snapshot,
+    runner: &Runner,
+    place: &Place,
+    own: &Package,
+    problems: &[&Problem],
+) -> Option<Gap> {
     let unresolved = problems.iter().filter(|problem| is_unresolved(problem));
     let mut wanted: Vec<&str> = unresolved.flat_map(|problem| quoted_packages(problem)).collect();
     if !files.ancestors_in_reach(&own.folder).any(|above| above.join("node_modules").exists()) {

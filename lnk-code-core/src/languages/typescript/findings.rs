@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::projects::Projects;
-use super::{environment, tsconfig};
+use super::{components, environment, tsconfig};
 use crate::base::gap::{Gap, GapKind};
 use crate::extension::{Check, FileReport, Omission, Status};
 use crate::lsp::{Problem, Problems};
@@ -28,7 +28,8 @@ impl<'a> Findings<'a> {
         self.problems.contains_key(file) || self.blocked.contains_key(file)
     }
 
-    pub(super) fn add(&mut self, file: &Path, problems: Vec<Problem>) {
+    pub(super) fn add(&mut self, file: &Path, mut problems: Vec<Problem>) {
+        problems.retain(|problem| !components::is_about_unread_component(file, problem));
         for problem in &problems {
             self.projects.inputs.add_missing(self.files, file, problem);
         }

@@ -107,7 +107,7 @@ pub(super) fn is_default(config: &Path) -> bool {
 /// The configurations that a package's scripts give to the compiler, and that Vitest checks types by.
 fn named_configs(files: &Snapshot, package: &Package, children: &[PathBuf]) -> Vec<PathBuf> {
     let mut named = Vec::new();
-    for (_, arguments) in scripts::runs(package, &COMPILERS) {
+    for arguments in scripts::runs(package, &COMPILERS) {
         named.extend(compiled_by(files, &package.folder, &arguments));
     }
     for vitest in children.iter().filter(|child| file_name(child).starts_with("vitest.config.")) {

@@ -126,6 +126,13 @@ pub(super) fn install_command(files: &Snapshot, folder: &Path) -> String {
     files.command_in(top, &format!("{manager} install"))
 }
 
+/// The line that adds packages to the development dependencies of the package in a folder.
+pub(super) fn add_command(files: &Snapshot, folder: &Path, names: &str) -> String {
+    let (manager, top) = manager(files, folder);
+    let is_pnpm_top = manager == "pnpm" && top == folder && member_patterns(files, top).is_some();
+    files.command_in(folder, &format!("{manager} add {} {names}", if is_pnpm_top { "-Dw" } else { "-D" }))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use super::compiler::{Compiler, Program};
 use super::inputs::Inputs;
 use super::layout::{Layout, Place};
-use super::{packages, tsconfig};
+use super::{components, packages, tsconfig};
 use crate::base::deadline::Outcome;
 use crate::base::gap::Gap;
 use crate::base::path::{extension, file_name};
@@ -69,7 +69,10 @@ pub(super) fn reaction(client: &Client, change: &Change) -> Reaction {
     let is_package = change.is_package && change.path.iter().any(|name| name == "node_modules");
     if (is_package || is_configuration) && concerns(client, change) {
         Reaction::Restart
-    } else if is_source(client, change) || matches!(extension(&change.path), "json" | "mts" | "cts" | "vue") {
+    } else if is_source(client, change)
+        || matches!(extension(&change.path), "json" | "mts" | "cts")
+        || components::is_component(&change.path)
+    {
         Reaction::Sync
     } else {
         Reaction::Ignore

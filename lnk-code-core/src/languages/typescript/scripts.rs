@@ -25,6 +25,16 @@ impl Arguments {
         values
     }
 
+    /// Only these options, in their order. Each of the `settings` has a value.
+    pub(super) fn only(&self, flags: &[&str], settings: &[&str]) -> Arguments {
+        let is_kept = |&(index, word): &(usize, &String)| {
+            flags.contains(&word.as_str())
+                || settings.contains(&word.split('=').next().unwrap_or_default())
+                || (index > 0 && settings.contains(&self.0[index - 1].as_str()))
+        };
+        Arguments(self.0.iter().enumerate().filter(is_kept).map(|(_, word)| word.clone()).collect())
+    }
+
     /// The words that are neither options nor the values of those `with_values`.
     pub(super) fn operands(&self, with_values: &[&str]) -> Vec<&str> {
         let follows_option = |index: usize| index > 0 && with_values.contains(&self.0[index - 1].as_str());
@@ -33,13 +43,10 @@ impl Arguments {
     }
 }
 
-/// Each run of one of these programs, with the name of its script.
-pub(super) fn runs<'a>(package: &'a Package, programs: &[&str]) -> Vec<(&'a str, Arguments)> {
-    let mut runs = Vec::new();
-    for (name, script) in package.manifest["scripts"].as_object().into_iter().flatten() {
-        runs.extend(runs_in(string(script), programs).into_iter().map(|arguments| (name.as_str(), arguments)));
-    }
-    runs
+/// Each run of one of these programs.
+pub(super) fn runs(package: &Package, programs: &[&str]) -> Vec<Arguments> {
+    let scripts = package.manifest["scripts"].as_object().into_iter().flatten();
+    scripts.flat_map(|(_, script)| runs_in(string(script), programs)).collect()
 }
 
 fn runs_in(script: &str, programs: &[&str]) -> Vec<Arguments> {

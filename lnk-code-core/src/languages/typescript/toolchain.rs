@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::packages;
+use super::{deno, packages};
+use crate::base::gap::{Gap, GapKind};
 use crate::base::path::file_name;
-use crate::extension::toolchain::ToolSearch;
+use crate::extension::toolchain::{Invocation, Runner, ToolSearch};
 use crate::vfs::Snapshot;
 
 pub(super) const WRAPPER: &str = "typescript-language-server";
@@ -39,6 +40,18 @@ pub(super) fn unfit(search: &ToolSearch<'_>, program: &Path) -> Option<&'static 
             (!package.map_or(is_opaque, |it| has_tsserver(&it))).then_some("finds no TypeScript that it can drive")
         }
         "tsc" => typescript_of(program).is_none_or(|it| has_tsserver(&it)).then_some("is older than TypeScript 7"),
+        deno::PROGRAM => deno::config_in(search.files, search.root).is_none().then_some("serves only Deno projects"),
         _ => None,
     }
+}
+
+/// Runs a script of ours that loads the packages of the project in `folder`.
+pub(super) fn node(files: &Snapshot, runner: &Runner, folder: &Path, script: &str) -> Result<Invocation, Gap> {
+    if runner.resources().is_none() && !runner.is_under_host() {
+        return Err(Gap::new(GapKind::Sandbox, "the project's own tools run only in a sandbox: turn one on"));
+    }
+    let node = runner.find("node").ok_or_else(|| Gap::new(GapKind::Install, "node is not on PATH: install Node.js"))?;
+    let loader = packages::pnp_loader(files, folder);
+    let preload = loader.iter().flat_map(|loader| ["--require".as_ref(), loader.as_os_str()]);
+    Ok(Invocation::new(&node).arguments(preload).arguments(["--eval", script]).in_folder(folder))
 }

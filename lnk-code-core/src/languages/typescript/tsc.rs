@@ -8,9 +8,10 @@ use serde_json::json;
 
 use super::compiler::Compiler;
 use super::projects::{self, Inspection, Projects, Server};
-use super::{check, inputs, toolchain, tsconfig};
+use super::{check, components, inputs, toolchain, tsconfig};
 use crate::base::deadline::{Interrupt, Outcome};
 use crate::base::error::{Error, ErrorKind};
+use crate::base::gap::{Gap, GapKind};
 use crate::base::path::normalize;
 use crate::base::sync::lock;
 use crate::extension::toolchain::Invocation;
@@ -33,6 +34,9 @@ pub(super) const KIND: AdapterKind = AdapterKind {
         Ok((Box::new(Tsc::new(start)), Initialization { settings, ..Initialization::default() }))
     },
 };
+
+/// Version 7.0 has another name.
+pub(super) const KIND_7_0: AdapterKind = AdapterKind { server_name: Some("typescript-go"), ..KIND };
 
 struct Tsc {
     projects: Projects,
@@ -97,6 +101,12 @@ impl Navigator for Tsc {
     }
 
     fn load(&self, server: Connection<'_>, file: &Path) -> Outcome<Loaded> {
+        if components::is_component(file) {
+            return Ok(Loaded::No(Gap::new(
+                GapKind::Unsupported,
+                "TypeScript 7's server reads no components: read it",
+            )));
+        }
         self.load_project(server, file)
     }
 }

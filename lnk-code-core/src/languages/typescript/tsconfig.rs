@@ -1,5 +1,5 @@
 //! What a tsconfig says of other files: those that it extends and refers to, and the folders that it includes.
-//! Which sources it takes in is asked of the compiler.
+//! Which sources it takes in is asked of the compiler, where that can say.
 
 use std::path::{Path, PathBuf};
 
@@ -80,9 +80,32 @@ pub(super) fn checks_like(files: &Snapshot, config: &Path) -> Option<PathBuf> {
 pub(super) fn included_paths(files: &Snapshot, config: &Path) -> Vec<PathBuf> {
     let json = files.read_json(config).unwrap_or_default();
     let patterns = items(&json["include"]).iter().chain(items(&json["files"]));
-    let literal =
-        |pattern: &str| pattern.split('/').take_while(|it| !it.contains(['*', '?'])).collect::<Vec<_>>().join("/");
-    patterns.map(|pattern| normalize(&folder(config).join(literal(string(pattern))))).collect()
+    patterns.map(|pattern| normalize(&folder(config).join(split_at_wildcard(string(pattern)).0))).collect()
+}
+
+/// Whether its `include` and `exclude`, or those of its bases, select a file.
+pub(super) fn selects(files: &Snapshot, config: &Path, file: &Path) -> bool {
+    let has_match = |key: &str| {
+        let own = |base: PathBuf| Some((files.read_json(&base)?.get(key)?.clone(), base));
+        let (patterns, base) = with_bases(files, config).into_iter().find_map(own)?;
+        let is_match = |pattern: &Value| {
+            let (from, pattern) = match string(pattern).strip_prefix("${configDir}/") {
+                Some(rest) => (folder(config), rest),
+                None => (folder(&base), string(pattern)),
+            };
+            let (literal, rest) = split_at_wildcard(pattern);
+            let Ok(relative) = file.strip_prefix(normalize(&from.join(literal))) else { return false };
+            rest.is_empty() || relative.ancestors().any(|path| packages::matches(rest, path))
+        };
+        Some(items(&patterns).iter().any(is_match))
+    };
+    has_match("include").unwrap_or(true) && !has_match("exclude").unwrap_or(false)
+}
+
+/// The folders of a pattern before the first that has a wildcard, and the rest.
+fn split_at_wildcard(pattern: &str) -> (&str, &str) {
+    let Some(wildcard) = pattern.find(['*', '?']) else { return (pattern, "") };
+    pattern.split_at(pattern[..wildcard].rfind('/').map_or(0, |slash| slash + 1))
 }
 
 fn base(files: &Snapshot, from: &Path, written: &str) -> Option<PathBuf> {

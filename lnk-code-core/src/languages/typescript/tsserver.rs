@@ -3,13 +3,14 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Once};
 
 use serde_json::{Value, json};
 
 use super::compiler::Compiler;
+use super::components::plugin;
 use super::projects::{self, Inspection, Projects, Server};
-use super::{check, toolchain, tsconfig};
+use super::{check, components, toolchain, tsconfig};
 use crate::base::deadline::{Outcome, unless_refused};
 use crate::base::line_index::LineBreaks;
 use crate::base::path::{extension, normalize};
@@ -36,6 +37,8 @@ const FIRST_PLUGIN_CODE: u32 = 70_000;
 
 struct Tsserver {
     projects: Projects,
+    /// Tells tsserver of components before its first project. `None` if it does not have our plugin.
+    plugin: Option<Once>,
     /// For each tsconfig, the errors in those that it extends, which tsserver keeps to itself.
     base_errors: Mutex<HashMap<PathBuf, Vec<(PathBuf, Problem)>>>,
 }
@@ -50,9 +53,13 @@ fn create(start: &AdapterStart<'_>) -> Outcome<(Box<dyn Adapter>, Initialization
     if let Some(package) = &own {
         options["tsserver"]["path"] = package.join("lib/tsserver.js").to_string_lossy().into();
     }
+    let plugin = plugin::install(start).map(|option| {
+        options["plugins"] = option;
+        Once::new()
+    });
     let served = own.and_then(|it| it.canonicalize().ok()).or_else(|| toolchain::typescript_of(&start.runner.program));
     let compiler = served.as_ref().map(|package| Compiler::new(Invocation::new(&package.join("bin/tsc"))));
-    let adapter = Tsserver { projects: Projects::new(start, compiler, served), base_errors: Mutex::default() };
+    let adapter = Tsserver { projects: Projects::new(start, compiler, served), plugin, base_errors: Mutex::default() };
     Ok((Box::new(adapter), Initialization { options, ..Initialization::default() }))
 }
 
@@ -73,6 +80,14 @@ impl Adapter for Tsserver {
 
 impl Navigator for Tsserver {
     fn load(&self, server: Connection<'_>, file: &Path) -> Outcome<Loaded> {
+        if components::is_component(file) {
+            let place = self.projects.layout.around(server.files, file);
+            if let Some(cause) = plugin::why_unread(server.files, &place, file, self.plugin.is_some()) {
+                return Ok(Loaded::No(cause));
+            } else if self.config_of(server, file)?.is_none() {
+                return Ok(Loaded::No(check::outside_every_config()));
+            }
+        }
         self.load_project(server, file)
     }
 
@@ -88,6 +103,11 @@ impl Server for Tsserver {
     }
 
     fn find_config(&self, server: Connection<'_>, file: &Path) -> Outcome<Option<PathBuf>> {
+        let mut configured = None;
+        if let Some(plugin) = &self.plugin {
+            plugin.call_once(|| configured = Some(ask(server, "configure", plugin::configuration())));
+        }
+        configured.map(Pending::wait).transpose()?;
         let find = || {
             let arguments = json!({"file": file.to_string_lossy(), "needFileNameList": false});
             let info = body(server, ask(server, "projectInfo", arguments))?;

@@ -1,0 +1,160 @@
+//! The linters and the frameworks' checkers that a TypeScript project brings, and Deno.
+
+use lnk_code_core::{Scope, ServerPool, Target};
+use lnk_testkit::require_program;
+
+use crate::support::{Project, Server, check, confirmed, options};
+
+const TSCONFIG: &str = r#"{"compilerOptions": {"strict": true, "lib": ["es2020", "dom"], "target": "es2020",
+    "module": "preserve", "jsx": "preserve", "types": [], "skipLibCheck": true, "noEmit": true}, "include": ["src"]}"#;
+
+/// A project with the packages that `scripts/install-tools` put in the folder that this variable names.
+fn with_packages(variable: &str, fixture: &str) -> Project {
+    let project = project!(Server::TypescriptLanguageServer, fixture);
+    let folder = std::env::var(variable).unwrap_or_else(|_| panic!("{variable} is not set: run scripts/install-tools"));
+    project.shell(&format!("cp -R '{folder}/node_modules' ."));
+    project.write("tsconfig.json", TSCONFIG);
+    project.with_checkers()
+}
+
+#[test]
+fn each_linter_runs_as_the_scripts_run_it() {
+    for linter in ["eslint", "biome", "oxlint"] {
+        require_program(linter);
+    }
+    let project = project!(
+        Server::Tsc,
+        r#"
+        //- package.json
+        {"scripts": {"lint": "eslint src --max-warnings 0"}}
+        //- eslint.config.mjs
+        export default [{ ignores: ["src/old.js"] }, { rules: { "no-debugger": "warn" } }];
+        //- tsconfig.json
+        {"compilerOptions": {"lib": ["es5"], "allowJs": true, "noEmit": true}}
+        //- src/[id].js
+        export const face = "😀"; debugger;
+        //- src/old.js
+        debugger;
+        //- scripts/tool.js
+        debugger;
+        "#,
+    )
+    .with_checkers();
+    let found = r#"src/[id].js: export const face = "😀"; ‸debugger;"#;
+    check(&project.errors(), found);
+    check(&project.errors_in("src/[id].js"), found);
+    check(&project.errors_in("src/old.js"), "");
+    project.write("eslint.config.mjs", "export default [{ rules: { nope: 2 } }];");
+    project.check_gap(".", &["eslint failed", "nope"]);
+
+    project.shell("rm eslint.config.mjs");
+    project.write("package.json", r#"{"scripts": {"lint": "oxlint -D no-debugger src"}}"#);
+    project.write(".oxlintrc.json", r#"{"ignorePatterns": ["src/old.js"]}"#);
+    check(&project.errors(), found);
+    check(&project.errors_in("src/[id].js"), found);
+    check(&project.errors_in("src/old.js"), "");
+    project.write(".oxlintrc.json", "{");
+    project.check_gap(".", &["oxlint failed"]);
+
+    project.shell("rm .oxlintrc.json");
+    project.write("package.json", r#"{"scripts": {"lint": "biome check --write src"}}"#);
+    project.write("biome.json", r#"{"files": {"includes": ["**", "!src/old.js"]}}"#);
+    check(&project.errors(), found);
+    check(&project.errors_in("src/[id].js"), found);
+    check(&project.errors_in("src/old.js"), "");
+    project.write("biome.json", r#"{"filez": {}}"#);
+    project.check_gap(".", &["biome failed", "filez"]);
+}
+
+#[test]
+fn vue_components_are_checked_searched_and_renamed_in() {
+    let project = with_packages(
+        "LNK_TEST_VUE",
+        r#"
+        //- package.json
+        {"dependencies": {"vue": "3"}, "devDependencies": {"vue-tsc": "3"}}
+        //- src/price.ts
+        export const gross = (net: number) => net * 2;
+        //- src/main.ts
+        export { default as App } from "./App.vue";
+        //- src/Tag.vue
+        <script setup lang="ts">
+        import { gross } from "./price";
+        defineProps<{ net: number }>();
+        </script>
+        <template><b>{{ gross(net) }}</b></template>
+        //- src/App.vue
+        <script setup lang="ts">
+        import Tag from "./Tag.vue";
+        </script>
+        <template><Tag :net="1" /></template>
+        "#,
+    );
+    check(&project.errors(), "");
+    let patch = confirmed(project.workspace().rename(&Target::symbol("gross"), "taxed", &options()));
+    project.apply(&patch.diff);
+    assert!(project.read("src/Tag.vue").contains("{{ taxed(net) }}"), "{}", patch.diff);
+
+    project.replace("src/App.vue", r#":net="1""#, r#"net="1""#);
+    project.write("src/New.vue", "<template><p><b></p></template>");
+    check(
+        &project.errors(),
+        r#"
+        src/App.vue: <template><Tag ‸net="1" /></template>
+        src/New.vue: <template><p>‸<b></p></template>
+        "#,
+    );
+    project.shell("rm src/New.vue src/App.vue");
+    check(&project.errors(), r#"src/main.ts: export { default as App } from ‸"./App.vue";"#);
+}
+
+#[test]
+fn svelte_components_are_checked_with_what_imports_them() {
+    let project = with_packages(
+        "LNK_TEST_SVELTE",
+        r#"
+        //- package.json
+        {"devDependencies": {"svelte": "5"}, "scripts": {"check": "svelte-check --tsconfig tsconfig.json"}}
+        //- src/main.ts
+        import { size } from "./Tag.svelte";
+        export const wide: string = size;
+        //- src/Tag.svelte
+        <script module lang="ts">export const size = 1;</script>
+        <b>{size.length}</b>
+        //- drafts/Old.svelte
+        <b>old</b>
+        "#,
+    );
+    check(&project.errors(), "src/Tag.svelte: <b>{size.‸length}</b>\nsrc/main.ts: export const ‸wide: string = size;");
+}
+
+#[test]
+fn a_deno_project_gets_deno() {
+    require_program("deno");
+    let project = project!(
+        Server::Tsc,
+        r#"
+        //- deno.json
+        {"exclude": ["old"]}
+        //- greet.ts
+        export const greet = (name: string) => name;
+        //- main.ts
+        import { greet } from "./greet.ts";
+        greet(Deno.cwd());
+        //- old/main.ts
+        nope();
+        "#,
+    );
+    project.shell("rm tsconfig.json");
+    let workspace = ServerPool::builder().build().unwrap().workspace(&project.root).unwrap();
+    let errors = || project.listed(&confirmed(workspace.diagnostics(&Scope::all(), &options())));
+    check(&errors(), "");
+    project.replace("greet.ts", "string", "number");
+    check(&errors(), "main.ts: greet(‸Deno.cwd());");
+    assert_eq!(confirmed(workspace.references(&Target::symbol("greet"), &options())).total, 3);
+
+    project.write("main.ts", "import 'npm:clock@1';\n");
+    let answer = workspace.diagnostics(&Scope::all(), &options()).unwrap();
+    assert_eq!(answer.parts().0.gaps()[0].fix(), Some("deno check ."), "{answer:#?}");
+    project.check_gap(".", &["Deno project"]);
+}
