@@ -1,158 +1,131 @@
 //! The ledger of a search for uses. Every text file that contains the name is searched, or is a gap if it could refer
 //! to the symbol, or else is counted in a note.
 
-use std::collections::HashSet;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::resolve::Resolved;
-use super::{Context, inactive_code, mentions, plan, suggest};
+use super::{Context, plan, suggest};
 use crate::base::deadline::Outcome;
 use crate::base::error::{Error, ErrorKind};
 use crate::base::gap::{Gap, GapKind, these_were};
 use crate::base::text::{inline, occurrences};
-use crate::extension::{FilePosition, Language, Lookup, SymbolRef, UseSearch, roots};
+use crate::extension::{Lookup, Omission, SymbolRef, roots};
 use crate::languages::LANGUAGES;
 use crate::lsp::Feature;
 use crate::pool::{Project, Route};
 
-/// What became of the files that contain a name.
+/// What became of the files that contain one name.
 #[derive(Default)]
 pub(crate) struct SearchLedger {
+    pub(crate) name: String,
+    /// By the server of the symbol's own project.
     pub(crate) searched: Vec<PathBuf>,
-    not_searched: Vec<(PathBuf, Gap)>,
+    /// That server's searches leave these out, but it may answer about one that is open.
+    pub(crate) passed_over: Vec<(PathBuf, Gap)>,
+    pub(crate) in_other_projects: BTreeMap<Project, Vec<PathBuf>>,
+    /// Each mention in these was probed, and is a use or means another symbol.
+    pub(crate) settled: Vec<PathBuf>,
+    pub(crate) not_searched: Vec<(PathBuf, Gap)>,
     /// Prose, data, and code that cannot use the symbol.
-    unrelated: Vec<PathBuf>,
+    pub(crate) unrelated: Vec<PathBuf>,
+    pub(crate) excluded: Vec<PathBuf>,
 }
 
-/// Every reference, with a gap for whatever could not be searched.
-pub(crate) fn references(
-    cx: &Context<'_>,
-    lookup: &Lookup<'_>,
-    target: &Resolved,
-) -> Outcome<(Vec<FilePosition>, SearchLedger)> {
-    let symbol = &target.symbol;
-    let ledger = load_uses(cx, lookup, &target.project, &symbol.path, &symbol.name)?;
-    let found = lookup.navigator.references(lookup, symbol)?;
-    report(cx, lookup, symbol, &ledger, &found)?;
-    if found.is_empty() {
-        require_symbol(cx, lookup, symbol)?;
-    } else if !symbol.name.is_empty() {
-        report_unlinked(cx, lookup, symbol, &ledger, &found)?;
-        inactive_code::report(cx, lookup, symbol, &ledger.searched, &found)?;
-    }
-    Ok((found, ledger))
-}
-
-/// For a request whose own results do not say which files the server links to the symbol.
-pub(crate) fn cover_uses(cx: &Context<'_>, lookup: &Lookup<'_>, target: &Resolved) -> Outcome<()> {
-    let symbol = &target.symbol;
-    let language = LANGUAGES.of(&symbol.path);
-    if lookup.supports(Feature::References) && (language.inactive_code().is_some() || language.imports().is_some()) {
-        return references(cx, lookup, target).map(drop);
-    }
-    report(cx, lookup, symbol, &load_uses(cx, lookup, &target.project, &symbol.path, &symbol.name)?, &[])
-}
-
-/// Makes the server search those of the project's files that contain the name of a symbol in `home`.
-pub(crate) fn load_uses(
-    cx: &Context<'_>,
-    lookup: &Lookup<'_>,
-    project: &Project,
-    home: &Path,
-    name: &str,
-) -> Outcome<SearchLedger> {
-    plan::report_unreadable_folders(cx, &project.root);
-    let mut ledger = SearchLedger::default();
-    let worktree = roots::worktree_of(cx.files, &project.root);
-    let is_in_this_worktree =
-        |file: &Path| file.parent().is_some_and(|it| roots::worktree_of(cx.files, it) == worktree);
-    for file in mentions::all(cx, name)?.iter() {
-        let route = cx.host.router.route(cx.files, file);
-        if matches!(&route, Route::Tools(tools) if tools.navigator.as_ref() == Some(project)) {
-            match lookup.load(file)? {
-                _ if cx.excludes(file) => {}
-                Ok(()) => ledger.searched.push(file.clone()),
-                Err(cause) => ledger.not_searched.push((file.clone(), cause)),
-            }
-        } else if !cx.excludes(file) && is_in_this_worktree(file) {
-            match why_not_searched(cx, project, LANGUAGES.of(home), file, &route).filter(|_| is_in_code(cx, file, name))
-            {
-                Some(cause) => ledger.not_searched.push((file.clone(), cause)),
-                None => ledger.unrelated.push(file.clone()),
+impl SearchLedger {
+    /// Sorts the `files`, which contain the name, and makes the target's server search those that it can.
+    pub(crate) fn open(
+        cx: &Context<'_>,
+        lookup: &Lookup<'_>,
+        target: &Resolved,
+        name: &str,
+        files: &[PathBuf],
+    ) -> Outcome<SearchLedger> {
+        let mut ledger = SearchLedger { name: name.to_owned(), ..SearchLedger::default() };
+        let worktree = roots::worktree_of(cx.files, &target.project.root);
+        for file in files {
+            let route = cx.host.router.route(cx.files, file);
+            if matches!(&route, Route::Tools(tools) if tools.navigator.as_ref() == Some(&target.project)) {
+                // An excluded file is loaded too, so that the answer does not depend on what was loaded before.
+                match lookup.load(file)? {
+                    _ if cx.excludes(file) => ledger.excluded.push(file.clone()),
+                    Ok(()) => ledger.searched.push(file.clone()),
+                    Err(cause) => ledger.passed_over.push((file.clone(), cause)),
+                }
+            } else if file.parent().is_some_and(|folder| roots::worktree_of(cx.files, folder) == worktree) {
+                ledger.add_foreign_file(cx, target, file.clone(), &route);
             }
         }
+        Ok(ledger)
     }
-    Ok(ledger)
-}
 
-/// For a file of another project, or of none. `None` if it cannot refer to a symbol of the `home` language.
-fn why_not_searched(
-    cx: &Context<'_>,
-    project: &Project,
-    home: &dyn Language,
-    file: &Path,
-    route: &Route,
-) -> Option<Gap> {
-    let can_refer = |language: &dyn Language| {
-        !home.name().is_empty()
-            && (language.name() == home.name() || language.entry().refers_to.iter().any(|name| name == home.name()))
-    };
-    match route {
-        Route::Tools(tools) => {
-            let language = LANGUAGES.of(file);
-            let Some(other) = &tools.navigator else {
-                return can_refer(language).then(|| plan::no_tool(cx, language, file));
-            };
-            let is_related = other.tool.id() == project.tool.id() || can_refer(language);
-            let reason = "another project has a server of its own: ask again from a use in one of them";
-            is_related.then(|| Gap::new(GapKind::Unsupported, reason))
+    /// For a file of another project, or of none.
+    fn add_foreign_file(&mut self, cx: &Context<'_>, target: &Resolved, file: PathBuf, route: &Route) {
+        if cx.excludes(&file) {
+            return self.excluded.push(file);
         }
-        Route::NoTool(language, _) => can_refer(*language).then(|| plan::no_tool(cx, *language, file)),
-        Route::UnknownKind => Some(Gap::new(GapKind::Unsupported, "it is of an unknown kind: read it").or_exclude()),
-        Route::NotSource => None,
+        let (home, language) = (LANGUAGES.of(&target.symbol.path), LANGUAGES.of(&file));
+        match route {
+            Route::Tools(tools) => match &tools.navigator {
+                Some(other) if other.tool.id() == target.project.tool.id() || language.can_refer_to(home) => {
+                    self.in_other_projects.entry(other.clone()).or_default().push(file)
+                }
+                None if language.can_refer_to(home) => {
+                    let cause = plan::no_tool(cx, language, &file);
+                    self.not_searched.push((file, cause))
+                }
+                _ => self.unrelated.push(file),
+            },
+            Route::NoTool(language, _) if language.can_refer_to(home) => {
+                let cause = plan::no_tool(cx, *language, &file);
+                // A script with no extension is of the server's own language.
+                let list = if language.name() == home.name() { &mut self.passed_over } else { &mut self.not_searched };
+                list.push((file, cause));
+            }
+            Route::NotSource if language.can_refer_to(home) && is_in_embedded_code(cx, &file, &self.name) => {
+                let cause = Gap::new(GapKind::Unsupported, "no server reads the code in a page or a template: read it");
+                self.not_searched.push((file, cause.or_exclude()));
+            }
+            Route::UnknownKind => {
+                let cause = Gap::new(GapKind::Unsupported, "it is of an unknown kind: read it");
+                self.not_searched.push((file, cause.or_exclude()));
+            }
+            Route::NoTool(..) | Route::NotSource => self.unrelated.push(file),
+        }
+    }
+
+    /// Whether the server's own search covered every file.
+    pub(crate) fn is_all_searched(&self) -> bool {
+        self.passed_over.is_empty()
+            && self.in_other_projects.is_empty()
+            && self.not_searched.is_empty()
+            && self.unrelated.is_empty()
+            && self.excluded.is_empty()
+    }
+
+    pub(crate) fn report_gaps(&self, cx: &Context<'_>) {
+        for (file, cause) in self.passed_over.iter().chain(&self.not_searched) {
+            not_searched(cx, file, &self.name, cause);
+        }
+    }
+
+    pub(crate) fn report_notes(&self, cx: &Context<'_>) {
+        for file in &self.excluded {
+            cx.left_out(file, Omission::Excluded);
+        }
+        if !self.unrelated.is_empty() && !self.name.is_empty() {
+            let mut files: Vec<PathBuf> = self.unrelated.iter().map(|it| cx.files.relative(it).to_owned()).collect();
+            files.sort();
+            let (files, name) = (these_were(&files), inline(&self.name));
+            cx.note(format!("{files} not searched, as `{name}` there is prose, data or unrelated code."));
+        }
     }
 }
 
-fn is_in_code(cx: &Context<'_>, file: &Path, name: &str) -> bool {
+/// For a file that is mostly prose, such as a template.
+fn is_in_embedded_code(cx: &Context<'_>, file: &Path, name: &str) -> bool {
     let (language, Ok(source)) = (LANGUAGES.of(file), cx.files.read(file)) else { return true };
-    language.is_used_implicitly(name)
-        || occurrences(source.text(), name).any(|at| !language.is_in_comment_or_string(&source, at))
-}
-
-/// A file in which the server `found` a use was searched after all, as a header that another file includes is.
-fn report(
-    cx: &Context<'_>,
-    lookup: &Lookup<'_>,
-    symbol: &SymbolRef,
-    ledger: &SearchLedger,
-    found: &[FilePosition],
-) -> Outcome<()> {
-    report_blind_spot(cx, lookup)?;
-    if (ledger.not_searched.is_empty() && ledger.unrelated.is_empty()) || lookup.is_local(symbol)? {
-        return Ok(());
-    }
-    for (file, cause) in &ledger.not_searched {
-        let is_included = mentions::navigating_project(cx, file).is_none() && found.iter().any(|it| it.path == *file);
-        if !is_included {
-            not_searched(cx, file, &symbol.name, cause);
-        }
-    }
-    if !ledger.unrelated.is_empty() && !symbol.name.is_empty() {
-        let files: Vec<PathBuf> = ledger.unrelated.iter().map(|file| cx.files.relative(file).to_owned()).collect();
-        let name = inline(&symbol.name);
-        cx.note(format!(
-            "{} not searched, as `{name}` there is prose, data or another language's.",
-            these_were(&files)
-        ));
-    }
-    Ok(())
-}
-
-/// For a symbol that the caller did not name, such as a caller's caller.
-pub(crate) fn report_gaps(cx: &Context<'_>, name: &str, ledger: &SearchLedger) {
-    for (file, cause) in &ledger.not_searched {
-        not_searched(cx, file, name, cause);
-    }
+    occurrences(source.text(), name).any(|at| !language.is_in_comment_or_string(&source, at))
 }
 
 pub(crate) fn not_searched(cx: &Context<'_>, file: &Path, name: &str, cause: &Gap) {
@@ -161,30 +134,7 @@ pub(crate) fn not_searched(cx: &Context<'_>, file: &Path, name: &str, cause: &Ga
     }
 }
 
-fn report_unlinked(
-    cx: &Context<'_>,
-    lookup: &Lookup<'_>,
-    symbol: &SymbolRef,
-    ledger: &SearchLedger,
-    found: &[FilePosition],
-) -> Outcome<()> {
-    let Some(imports) = LANGUAGES.of(&symbol.path).imports() else { return Ok(()) };
-    let with_results: HashSet<&Path> = found.iter().map(|place| &*place.path).collect();
-    let (linked, silent): (Vec<_>, Vec<_>) =
-        ledger.searched.iter().map(PathBuf::as_path).partition(|it| with_results.contains(it));
-    if silent.is_empty() {
-        return Ok(());
-    }
-    let unlinked = imports.unlinked_files(lookup, &UseSearch { symbol, found, linked, silent })?;
-    if !unlinked.is_empty() && !lookup.is_local(symbol)? {
-        for file in unlinked {
-            not_searched(cx, &file, &symbol.name, &imports.cause());
-        }
-    }
-    Ok(())
-}
-
-fn report_blind_spot(cx: &Context<'_>, lookup: &Lookup<'_>) -> Outcome<()> {
+pub(crate) fn report_blind_spot(cx: &Context<'_>, lookup: &Lookup<'_>) -> Outcome<()> {
     if let Some(gap) = lookup.navigator.blind_spot(lookup.server)? {
         cx.gap(gap);
     }

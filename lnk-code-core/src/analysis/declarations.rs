@@ -4,15 +4,15 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::{Context, coverage, navigation};
-use crate::base::deadline::{Outcome, unless_refused};
+use super::{Context, coverage, navigation, plan};
+use crate::base::deadline::{Interrupt, Outcome, unless_refused};
 use crate::base::gap::{Gap, GapKind};
 use crate::base::text::{line_before, word_at};
-use crate::extension::{Declaration, Lookup};
+use crate::extension::{Declaration, Lookup, Omission};
 use crate::languages::LANGUAGES;
 use crate::lsp::Feature;
 use crate::lsp::proto::SymbolInfo;
-use crate::pool::Project;
+use crate::pool::{Membership, Project, Route};
 
 /// Many servers cut a search for symbols off at about this many.
 const USUAL_SEARCH_LIMIT: usize = 100;
@@ -32,6 +32,31 @@ pub(crate) fn projects_that_may_declare(
 ) -> Vec<(Project, Vec<PathBuf>)> {
     let may_declare = |files: &[PathBuf]| files.iter().any(|file| may_declare(cx, file, wanted));
     projects.iter().filter(|(_, files)| projects.len() == 1 || may_declare(files)).cloned().collect()
+}
+
+/// Accounts for those of the `files`, which contain the query, in which no server navigates.
+pub(crate) fn report_unserved(cx: &Context<'_>, files: &[PathBuf], query: &str) {
+    for file in files {
+        let (language, membership) = match cx.host.router.route(cx.files, file) {
+            Route::NotSource => continue,
+            _ if cx.excludes(file) => {
+                cx.left_out(file, Omission::Excluded);
+                continue;
+            }
+            Route::UnknownKind => {
+                cx.left_out(file, Omission::UnknownKind);
+                continue;
+            }
+            Route::Tools(tools) if tools.navigator.is_some() => continue,
+            Route::Tools(tools) => (LANGUAGES.of(file), tools.membership),
+            Route::NoTool(language, membership) => (language, membership),
+        };
+        match membership {
+            Membership::Main => coverage::not_searched(cx, file, query, &plan::no_tool(cx, language, file)),
+            Membership::Side => cx.left_out(file, Omission::SideProject),
+            Membership::Stray => cx.left_out(file, Omission::Stray),
+        }
+    }
 }
 
 /// What `files`, which contain the query, declare under a wanted name. Locals and imports are left out.
@@ -63,8 +88,12 @@ pub(crate) fn find(
     for file in files {
         let hits = hits_by_file.get(file).map_or(&[][..], Vec::as_slice);
         if !hits.is_empty() || may_declare(cx, file, wanted) {
-            for declaration in in_file(lookup, file, hits, wanted.matches)? {
-                found.push((file.clone(), declaration));
+            match in_file(lookup, file, hits, wanted.matches) {
+                Ok(declared) => found.extend(declared.into_iter().map(|declaration| (file.clone(), declaration))),
+                Err(Interrupt::Refused(error)) => {
+                    coverage::not_searched(cx, file, wanted.query, &Gap::from_error(&error));
+                }
+                Err(interrupt) => return Err(interrupt),
             }
         }
     }
@@ -78,7 +107,7 @@ pub(crate) fn in_file(
     hits: &[SymbolInfo],
     is_wanted: &dyn Fn(&str) -> bool,
 ) -> Outcome<Vec<Declaration>> {
-    let outline = lookup.outline(file)?;
+    let outline = lookup.try_outline(file)?;
     let is_listed = |it: &&Declaration| !it.is_group && !it.is_local && is_wanted(&it.name);
     let mut all: Vec<Declaration> = outline.declarations.iter().filter(is_listed).cloned().collect();
     if !hits.is_empty()
@@ -145,8 +174,11 @@ fn may_declare(cx: &Context<'_>, file: &Path, wanted: &Wanted<'_>) -> bool {
         let is_assigned = text[word.end..].trim_start().starts_with(['=', ':']);
         let is_member = before.ends_with('.') && !before.ends_with("..") && !is_assigned;
         let line = line_before(text, word.start).trim_start();
-        let is_imported = import_lines.iter().any(|start| line.starts_with(start.as_str()));
-        if !is_member && !is_imported && !language.is_in_comment_or_string(&source, word.start) {
+        let is_imported = import_lines.iter().any(|start| line.starts_with(start.as_str())) && !line.contains(';');
+        // The lexer may be wrong, and no server has seen the file to bear it out.
+        let is_comment =
+            language.entry().tokens.starts_line_comment(line) && language.is_in_comment_or_string(&source, word.start);
+        if !is_member && !is_imported && !is_comment {
             return true;
         }
     }

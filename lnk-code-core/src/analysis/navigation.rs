@@ -12,27 +12,44 @@ use crate::languages::LANGUAGES;
 use crate::lsp::Feature;
 use crate::pool::Project;
 
-/// `file` is opened first, since some servers load no project until a file is open.
+/// `file` is the one that the work is about. What is wrong with the project is a gap.
 pub(crate) fn with_lookup<T>(
     cx: &Context<'_>,
     project: &Project,
     file: &Path,
     work: impl FnOnce(&Lookup<'_>) -> Outcome<T>,
 ) -> Outcome<T> {
+    with_lookup_and_fault(cx, project, file, |lookup, fault| {
+        if let Some(gap) = fault {
+            cx.gap(gap);
+        }
+        work(lookup)
+    })
+}
+
+/// Like [`with_lookup`], but `work` decides what becomes of the project's fault.
+pub(crate) fn with_lookup_and_fault<T>(
+    cx: &Context<'_>,
+    project: &Project,
+    file: &Path,
+    work: impl FnOnce(&Lookup<'_>, Option<Gap>) -> Outcome<T>,
+) -> Outcome<T> {
     let lease = cx.host.pool.lease(&cx.host.vfs, project, cx.deadline)?;
     let checker = lease.checker(cx.deadline)?;
     let navigation = checker.navigation().ok_or_else(|| cannot_navigate(cx, file))?;
     let mentions = |name: &str| mentions::in_project(cx, project, name);
     let lookup = Lookup::new(&navigation, cx.job(), &LANGUAGES, &mentions);
-    lookup.keep_open(file)?;
-    if let Some(gap) = lookup.navigator.ready(lookup.server)? {
-        cx.gap(gap);
+    // Some servers load no project until a file is open.
+    if !lookup.navigator.reads_closed_files() {
+        lookup.keep_open(file)?;
     }
+    let fault = lookup.navigator.ready(lookup.server)?;
+    lookup.open_subject(file)?;
     if !lookup.navigator.has_completion_signal() {
         cx.assume_finished();
     }
     let tick = lookup.server.read_state(|state| state.tick)?;
-    let outcome = work(&lookup);
+    let outcome = work(&lookup, fault);
     if !matches!(outcome, Err(Interrupt::Timeout(_) | Interrupt::Crashed(_))) {
         lookup.navigator.validate_since(lookup.server, tick)?;
         lease.note_answer();

@@ -1,5 +1,7 @@
 //! Turns positions into the places of an answer. A line is quoted only from a file inside the workspace root.
 
+use std::path::PathBuf;
+
 use super::Context;
 use crate::api::{Page, Place};
 use crate::base::deadline::Outcome;
@@ -8,9 +10,23 @@ use crate::base::text::clip;
 use crate::extension::{FilePosition, Lookup};
 use crate::languages::LANGUAGES;
 
-/// The page that was asked for, each place with the symbol that it is within.
-pub(crate) fn page(cx: &Context<'_>, lookup: &Lookup<'_>, found: Vec<FilePosition>) -> Outcome<Page<Place>> {
-    cx.options.page(found).try_map(|position| Ok(place(cx, with_container(lookup, position)?)))
+/// The page that was asked for.
+pub(crate) fn page(cx: &Context<'_>, mut found: Vec<FilePosition>) -> Outcome<Page<Place>> {
+    FilePosition::sort_and_dedup(&mut found);
+    cx.options.page(found).try_map(|position| Ok(place(cx, position)))
+}
+
+/// One server's part of a list. Each place that can be on the page is given the symbol that it is within.
+pub(crate) fn with_containers(
+    cx: &Context<'_>,
+    lookup: &Lookup<'_>,
+    mut found: Vec<FilePosition>,
+) -> Outcome<Vec<FilePosition>> {
+    FilePosition::sort_and_dedup(&mut found);
+    for position in found.iter_mut().take(cx.options.page_end()) {
+        *position = with_container(lookup, position.clone())?;
+    }
+    Ok(found)
 }
 
 pub(crate) fn with_container(lookup: &Lookup<'_>, mut found: FilePosition) -> Outcome<FilePosition> {
@@ -43,4 +59,18 @@ pub(crate) fn place(cx: &Context<'_>, found: FilePosition) -> Place {
         depth: None,
         context,
     }
+}
+
+/// "a.txt:3, b.txt:7 and 2 more", for offsets in files.
+pub(crate) fn list_lines(cx: &Context<'_>, mentions: &[(PathBuf, usize)]) -> Outcome<String> {
+    let mut lines = Vec::new();
+    for (file, offset) in mentions.iter().take(limits::NAMED_LINES) {
+        let line = cx.files.read(file)?.lines.position_at(*offset).line();
+        lines.push(format!("{}:{line}", cx.files.name(file)));
+    }
+    lines.dedup();
+    Ok(match mentions.len().saturating_sub(limits::NAMED_LINES) {
+        0 => lines.join(", "),
+        more => format!("{} and {more} more", lines.join(", ")),
+    })
 }

@@ -57,6 +57,7 @@ pub(super) fn in_projects(cx: &Context<'_>, wanted: &QualifiedName, only: Option
         })?;
     }
     if found.is_empty() {
+        declarations::report_unserved(cx, &mentions::all(cx, &wanted.name)?, &wanted.name);
         return Err(suggest::not_found(cx, wanted, same_name, only)?.into());
     }
     Ok(found)

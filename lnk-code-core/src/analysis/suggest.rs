@@ -25,26 +25,45 @@ const SCORED_WORDS: usize = 100_000;
 
 pub(super) fn ambiguous(cx: &Context<'_>, candidates: &[Resolved]) -> Result<Error> {
     let shown: Vec<&SymbolRef> = candidates.iter().take(CANDIDATES).map(|it| &it.symbol).collect();
-    let label = |symbol: &SymbolRef| symbol.declaration.as_ref().map(|it| it.full_label(LANGUAGES.of(&symbol.path)));
     let mut lines = Vec::new();
+    let mut are_names_distinct = true;
     for symbol in &shown {
-        let mut declaration = symbol.declaration.clone();
-        let is_shared = shown.iter().filter(|other| label(other) == label(symbol)).count() > 1;
-        // Its module tells it from the others, where nothing else in its name does.
-        if let Some(declaration) = declaration.as_mut().filter(|it| is_shared || it.scope.is_empty())
-            && !LANGUAGES.of(&symbol.path).entry().syntax.no_modules
-        {
-            declaration.scope.splice(..0, LANGUAGES.module_path(cx.files, &symbol.path).pop());
-        }
-        lines.push(candidate(cx, &symbol.path, symbol.offset, declaration.as_ref())?);
+        let declaration = distinctly_qualified(cx, symbol, &shown);
+        are_names_distinct &= declaration.is_some();
+        lines.push(candidate(cx, &symbol.path, symbol.offset, declaration.as_ref().or(symbol.declaration.as_ref()))?);
     }
+    let or_name = if are_names_distinct { ", or its qualified name" } else { "" };
     let message = format!(
-        "{} symbols are named `{}`{}: ask again with the file, line and character of one, or its qualified name",
+        "{} symbols are named `{}`{}: ask again with the file, line and character of one{or_name}",
         candidates.len(),
         inline(shown.first().map_or("", |symbol| &symbol.name)),
         if candidates.len() > CANDIDATES { format!(", and these are the first {CANDIDATES}") } else { String::new() },
     );
     Ok(Error::new(ErrorKind::AmbiguousSymbol, message).quoting(lines.join("\n")))
+}
+
+/// The symbol's declaration, with as many of its modules as tell it from all the others. `None` if no name does.
+fn distinctly_qualified(cx: &Context<'_>, symbol: &SymbolRef, all: &[&SymbolRef]) -> Option<Declaration> {
+    let modules = |symbol: &SymbolRef| {
+        let language = LANGUAGES.of(&symbol.path);
+        if language.entry().syntax.no_modules { Vec::new() } else { language.module_path(cx.files, &symbol.path) }
+    };
+    let mut declaration = symbol.declaration.clone()?;
+    let mut rivals = Vec::new();
+    for other in all.iter().filter(|other| (&other.path, other.offset) != (&symbol.path, symbol.offset)) {
+        let Some(theirs) = &other.declaration else { continue };
+        if theirs.interface == declaration.interface && (theirs.kind == "field") == (declaration.kind == "field") {
+            rivals.push([modules(other), theirs.scope.clone()].concat());
+        }
+    }
+    let mut own_modules = modules(symbol);
+    while rivals.iter().any(|scope| scope.ends_with(&declaration.scope)) {
+        declaration.scope.insert(0, own_modules.pop()?);
+    }
+    if declaration.scope.is_empty() {
+        declaration.scope.extend(own_modules.pop());
+    }
+    Some(declaration)
 }
 
 pub(super) fn not_on_line(cx: &Context<'_>, wanted: &QualifiedName, file: &Path, line: u32) -> Result<Error> {

@@ -187,6 +187,11 @@ impl Options {
         Ok(())
     }
 
+    /// How many items there are up to the end of the page.
+    pub(crate) fn page_end(&self) -> usize {
+        self.offset.saturating_add(self.limit)
+    }
+
     pub(crate) fn page<T>(&self, all: Vec<T>) -> Page<T> {
         let total = all.len();
         Page { items: all.into_iter().skip(self.offset).take(self.limit).collect(), offset: self.offset, total }

@@ -30,6 +30,12 @@ pub(crate) const LOOKED_UP_USES: usize = 500;
 pub(crate) const DEPENDENTS_WAIT: Duration = Duration::from_secs(5);
 /// With more edited names than this, the whole project is taken to use them.
 pub(crate) const EDITED_NAMES: usize = 16;
+/// How many of the files that a server's search passes over are opened, to ask about each mention in them.
+pub(crate) const PROBED_FILES: usize = 200;
+/// How many other projects' servers one search for uses may ask.
+pub(crate) const OTHER_PROJECTS: usize = 8;
+/// How many lines a gap or a note names in its sentence.
+pub(crate) const NAMED_LINES: usize = 5;
 /// How often a call starts over because the files that it was reading changed under it.
 pub(crate) const ATTEMPTS: usize = 5;
 /// How long a call may take, past its deadline, to see whether those files changed.

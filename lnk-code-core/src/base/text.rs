@@ -79,9 +79,13 @@ pub(crate) fn word_at(text: &str, offset: usize) -> Option<Range<usize>> {
 /// cost its whole length for each match.
 pub(crate) fn line_before(text: &str, offset: usize) -> &str {
     const MOST_BYTES: usize = 400;
-    let earliest = (offset.saturating_sub(MOST_BYTES)..offset).find(|&at| text.is_char_boundary(at)).unwrap_or(offset);
-    let before = &text[earliest..offset];
+    let before = tail(&text[..offset], MOST_BYTES);
     before.rsplit('\n').next().unwrap_or(before)
+}
+
+/// The end of the text, of at most this many bytes.
+pub(crate) fn tail(text: &str, bytes: usize) -> &str {
+    (text.len().saturating_sub(bytes)..text.len()).find_map(|start| text.get(start..)).unwrap_or_default()
 }
 
 /// Like `str::contains`, but several times as fast on whole files.

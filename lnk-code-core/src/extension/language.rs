@@ -14,6 +14,7 @@ use crate::base::deadline::Outcome;
 use crate::base::error::{Error, Result};
 use crate::base::gap::Gap;
 use crate::base::path::{file_name, name_matches};
+use crate::base::text::word_at;
 use crate::vfs::{Snapshot, Source};
 
 pub(crate) trait Language: Send + Sync + RefUnwindSafe {
@@ -127,6 +128,37 @@ pub(crate) trait Language: Send + Sync + RefUnwindSafe {
 
     // Uses that a server misses.
 
+    /// The other names that the code gives to the symbol whose name is at `offset`.
+    fn aliases(&self, lookup: &Lookup<'_>, file: &Path, offset: usize) -> Outcome<Vec<Alias>> {
+        let source = lookup.files.read(file)?;
+        let alias = self.alias_after(source.text(), offset).map(|word| {
+            let name = source.text()[word.clone()].to_owned();
+            Alias { name, file: file.to_owned(), offset: word.start, is_private: false }
+        });
+        Ok(alias.into_iter().collect())
+    }
+
+    /// The uses that this language's servers leave out of the references that they `found`.
+    fn missed_uses(
+        &self,
+        _lookup: &Lookup<'_>,
+        _symbol: &SymbolRef,
+        _found: &[FilePosition],
+    ) -> Outcome<Vec<FilePosition>> {
+        Ok(Vec::new())
+    }
+
+    /// The other declarations that must have the symbol's name, and that a server's rename leaves. It fails if they
+    /// cannot all take the new one.
+    fn renamed_together(&self, _lookup: &Lookup<'_>, _symbol: &SymbolRef, _new_name: &str) -> Outcome<Vec<SymbolRef>> {
+        Ok(Vec::new())
+    }
+
+    /// Whether the language itself calls this, for an operator or a built-in, where no server finds the call.
+    fn is_called_implicitly(&self, _declaration: &Declaration) -> bool {
+        false
+    }
+
     fn inactive_code(&self) -> Option<&dyn InactiveCode> {
         None
     }
@@ -153,6 +185,18 @@ pub(crate) trait Language: Send + Sync + RefUnwindSafe {
         }
         let mut used = files.ancestors_in_reach(folder).map(|above| self.servers_used_in(files, above));
         used.find(|servers| !servers.is_empty()).unwrap_or_default()
+    }
+
+    fn can_refer_to(&self, other: &dyn Language) -> bool {
+        let name = other.name();
+        !name.is_empty() && (self.name() == name || self.entry().refers_to.iter().any(|it| it == name))
+    }
+
+    /// The second name in `total as sum`, where the first is at `offset`. It may be the type of a cast.
+    fn alias_after(&self, text: &str, offset: usize) -> Option<Range<usize>> {
+        let end = word_at(text, offset)?.end;
+        let word = self.entry().syntax.alias_words.iter().find(|word| text[end..].starts_with(word.as_str()))?;
+        word_at(text, end + word.len()).filter(|alias| &text[alias.clone()] != "_")
     }
 
     fn split_name(&self, qualified: &str) -> Vec<String> {
@@ -211,12 +255,27 @@ pub(crate) enum Definitions {
     WithOverloads,
 }
 
+/// Another name for a symbol.
+pub(crate) struct Alias {
+    pub(crate) name: String,
+    /// Where it is given.
+    pub(crate) file: PathBuf,
+    pub(crate) offset: usize,
+    /// Whether only that file can use it.
+    pub(crate) is_private: bool,
+}
+
 /// Code in which a server finds no uses: what the configuration turns off, and macros. The tests here are cheap, and
 /// err toward yes. The server is then asked about each mention that passes them.
 pub(crate) trait InactiveCode {
     fn may_be_in_file(&self, text: &str) -> bool;
 
     fn may_be_at(&self, text: &str, outline: &Outline, offset: usize) -> bool;
+
+    /// Whether a mention there is a use if its definition is this symbol. Some servers only guess, by the name.
+    fn is_definition_reliable(&self, _symbol: Option<&Declaration>) -> bool {
+        true
+    }
 
     /// The name of the macro whose call holds the offset. A server expands either all calls of a macro, or none.
     fn macro_call_at<'t>(&self, _text: &'t str, _outline: &Outline, _offset: usize) -> Option<&'t str> {
@@ -229,6 +288,9 @@ pub(crate) trait InactiveCode {
 pub(crate) trait Imports {
     /// Those of the silent files whose import leads to such a copy, or nowhere.
     fn unlinked_files(&self, lookup: &Lookup<'_>, search: &UseSearch<'_>) -> Outcome<Vec<PathBuf>>;
+
+    /// Whether the offset is among the names that an import brings in.
+    fn is_in_import(&self, text: &str, offset: usize) -> bool;
 
     /// What such files are a gap for.
     fn cause(&self) -> Gap;

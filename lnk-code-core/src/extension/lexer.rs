@@ -16,6 +16,8 @@ pub(crate) struct Tokens {
     characters: bool,
     /// The first that fits is taken, so longer openings come first.
     strings: Vec<StringTokens>,
+    /// For a page or a template: what opens and closes each kind of code in it. The rest counts as a comment.
+    code_between: Vec<[String; 2]>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -36,6 +38,9 @@ struct StringTokens {
 impl Tokens {
     /// The comments and strings, in order.
     pub(crate) fn scan(&self, text: &str) -> Vec<Range<usize>> {
+        if !self.code_between.is_empty() {
+            return self.around_code(text);
+        }
         let bytes = text.as_bytes();
         let mut ranges = Vec::new();
         let mut at = 0;
@@ -53,6 +58,29 @@ impl Tokens {
             }
         }
         ranges
+    }
+
+    pub(crate) fn starts_line_comment(&self, line: &str) -> bool {
+        self.line_comment.as_ref().is_some_and(|open| line.starts_with(open.as_str()))
+    }
+
+    fn around_code(&self, text: &str) -> Vec<Range<usize>> {
+        let mut code = Vec::new();
+        for [open, close] in &self.code_between {
+            let mut end = 0;
+            while let Some(start) = text[end..].find(open.as_str()).map(|at| end + at + open.len()) {
+                end = text[start..].find(close.as_str()).map_or(text.len(), |at| start + at);
+                code.push(start..end);
+            }
+        }
+        code.sort_by_key(|range| range.start);
+        let (mut prose, mut done) = (Vec::new(), 0);
+        for range in code {
+            prose.extend((done < range.start).then_some(done..range.start));
+            done = done.max(range.end);
+        }
+        prose.push(done..text.len());
+        prose
     }
 
     fn comment_length(&self, rest: &[u8]) -> Option<usize> {

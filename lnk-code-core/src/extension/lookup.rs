@@ -1,11 +1,11 @@
 //! Runs navigation requests on one server for one call, and gives their results as offsets in the call's snapshot.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::{Declaration, Job, Loaded, Navigator, Outline, Registry};
+use super::{FilePosition, Job, Loaded, Navigator, Outline, Registry, SymbolRef};
 use crate::base::deadline::{Interrupt, Outcome, unless_refused};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::gap::{Gap, GapKind};
@@ -17,27 +17,6 @@ use crate::base::text::{fingerprint, is_name_char};
 use crate::lsp::proto::{Location, Span};
 use crate::lsp::{Client, Connection, Feature, OpenDocument, PositionMap, method};
 use crate::vfs::Snapshot;
-
-/// A symbol's name, where it is declared or used.
-#[derive(Clone)]
-pub(crate) struct SymbolRef {
-    pub(crate) path: PathBuf,
-    pub(crate) offset: usize,
-    pub(crate) name: String,
-    /// What is declared here, if that is known.
-    pub(crate) declaration: Option<Declaration>,
-}
-
-/// A location that a server gave. It sorts by path, then position.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct FilePosition {
-    pub(crate) path: PathBuf,
-    pub(crate) position: Position,
-    /// `None` if the file may not, or cannot, be read.
-    pub(crate) offset: Option<usize>,
-    /// The qualified name of what it is in, if the server said.
-    pub(crate) container: Option<String>,
-}
 
 /// The part of a checker that navigates.
 pub(crate) struct Navigation<'a> {
@@ -65,38 +44,23 @@ pub(crate) struct Lookup<'a> {
     mentions: &'a dyn Fn(&str) -> Outcome<Vec<PathBuf>>,
     /// The documents that stay open until the lookup ends.
     held: RefCell<HashMap<PathBuf, OpenDocument<'a>>>,
+    /// The file that the lookup is about, if it is outside the build.
+    subject: OnceCell<Visit<'a>>,
 }
 
-impl SymbolRef {
-    pub(crate) fn used_at(path: &Path, offset: usize, name: &str) -> SymbolRef {
-        SymbolRef { path: path.to_owned(), offset, name: name.to_owned(), declaration: None }
-    }
+/// Keeps a document open, and then leaves it as it was: an open file may draw a server into another build, and so
+/// change its answers to later questions.
+pub(crate) struct Visit<'a> {
+    server: Connection<'a>,
+    document: Option<OpenDocument<'a>>,
+    was_open: bool,
+}
 
-    pub(crate) fn declared_in(path: &Path, declaration: &Declaration) -> SymbolRef {
-        SymbolRef {
-            declaration: Some(declaration.clone()),
-            ..SymbolRef::used_at(path, declaration.at, &declaration.name)
+impl Drop for Visit<'_> {
+    fn drop(&mut self) {
+        if let Some(path) = self.document.take().map(|document| document.path.clone()).filter(|_| !self.was_open) {
+            self.server.close(&path);
         }
-    }
-}
-
-impl FilePosition {
-    pub(crate) fn at(files: &Snapshot, path: &Path, offset: usize) -> Result<FilePosition> {
-        let position = files.read(path)?.lines.position_at(offset);
-        Ok(FilePosition { path: path.to_owned(), position, offset: Some(offset), container: None })
-    }
-
-    pub(crate) fn is_at(&self, path: &Path, offset: usize) -> bool {
-        self.offset == Some(offset) && self.path == path
-    }
-
-    pub(crate) fn is_among(&self, others: &[FilePosition]) -> bool {
-        others.iter().any(|other| other.position == self.position && other.path == self.path)
-    }
-
-    /// What tells it from other places.
-    pub(crate) fn key(&self) -> (PathBuf, Position) {
-        (self.path.clone(), self.position)
     }
 }
 
@@ -117,7 +81,8 @@ impl<'a> Lookup<'a> {
     ) -> Lookup<'a> {
         let Navigation { client, navigator, caches } = *navigation;
         let server = Connection { client, files: job.files, deadline: job.deadline };
-        Lookup { server, navigator, files: job.files, languages, caches, mentions, held: RefCell::default() }
+        let (held, subject) = Default::default();
+        Lookup { server, navigator, files: job.files, languages, caches, mentions, held, subject }
     }
 
     /// The server's name, for messages.
@@ -131,17 +96,26 @@ impl<'a> Lookup<'a> {
 
     /// Runs `work` with the file open if this server answers only about open files, and leaves it as it was.
     pub(crate) fn with_document<T>(&self, file: &Path, work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
-        let was_open = self.server.client.is_open(file);
-        if !was_open && self.navigator.reads_closed_files() {
+        if self.navigator.reads_closed_files() && !self.server.client.is_open(file) {
             return work();
         }
-        let document = self.server.open(file)?;
-        let outcome = work();
-        drop(document);
-        if !was_open {
-            self.server.close(file);
+        let _visit = self.visit(file)?;
+        work()
+    }
+
+    pub(crate) fn visit(&self, file: &Path) -> Result<Visit<'a>> {
+        let was_open = self.server.client.is_open(file);
+        Ok(Visit { server: self.server, document: Some(self.server.open(file)?), was_open })
+    }
+
+    /// Opens the file that the lookup is about. It may stay open afterwards only if it is in the build.
+    pub(crate) fn open_subject(&self, file: &Path) -> Outcome<()> {
+        if self.navigator.reads_closed_files() && matches!(self.loaded(file)?, Loaded::No(_)) {
+            let visit = self.visit(file)?;
+            self.subject.get_or_init(|| visit);
+            return Ok(());
         }
-        outcome
+        Ok(self.keep_open(file)?)
     }
 
     /// Keeps a document open until the lookup ends.
@@ -168,7 +142,8 @@ impl<'a> Lookup<'a> {
             other => other?,
         };
         let mut cache = lock(&self.caches.loaded);
-        if cache.0 == syncs {
+        // What a server says while it has another build loaded does not last.
+        if cache.0 == syncs && self.subject.get().is_none() {
             cache.1.insert(file.to_owned(), loaded.clone());
         }
         Ok(loaded)
@@ -191,9 +166,14 @@ impl<'a> Lookup<'a> {
         })
     }
 
+    /// The project's files that contain a name.
+    pub(crate) fn mentions(&self, name: &str) -> Outcome<Vec<PathBuf>> {
+        (self.mentions)(name)
+    }
+
     /// Loads the project's files that contain a name, as far as they can be.
     pub(crate) fn load_mentions(&self, name: &str) -> Outcome<()> {
-        for file in (self.mentions)(name)? {
+        for file in self.mentions(name)? {
             let _ = self.load(&file)?;
         }
         Ok(())
@@ -260,12 +240,17 @@ impl<'a> Lookup<'a> {
                 });
             }
         }
-        converted.dedup_by(|a, b| a.position == b.position && a.path == b.path);
+        converted.dedup_by(|a, b| a.compare(b).is_eq());
         converted
     }
 
     /// Empty if the server gives no outlines, or none of this file.
     pub(crate) fn outline(&self, file: &Path) -> Outcome<Arc<Outline>> {
+        Ok(unless_refused(self.try_outline(file))?.unwrap_or_default())
+    }
+
+    /// Like [`outline`](Self::outline), but a refusal does not pass for a file that declares nothing.
+    pub(crate) fn try_outline(&self, file: &Path) -> Outcome<Arc<Outline>> {
         let Some(source) = self.files.read(file).ok().filter(|_| self.supports(Feature::Outline)) else {
             return Ok(Arc::default());
         };
@@ -275,19 +260,25 @@ impl<'a> Lookup<'a> {
         if let Some((_, known)) = lock(&self.caches.outlines).get(file).filter(|(known, _)| *known == key) {
             return Ok(known.clone());
         }
-        let (outline, was_open) = self.with_document(file, || {
-            let symbols = unless_refused(self.server.document_symbols(file))?.unwrap_or_default();
-            let outline = Outline::new(&symbols, self.languages.of(file), &self.server.positions(file)?);
-            Ok((Arc::new(outline), self.server.client.is_open(file)))
-        })?;
-        // A closed file that the server has not yet listed has an empty outline.
-        if was_open || !outline.declarations.is_empty() {
-            let mut outlines = lock(&self.caches.outlines);
-            if outlines.len() >= limits::CACHED_OUTLINES {
-                outlines.clear();
+        let ask = || {
+            let symbols = self.server.document_symbols(file)?;
+            Ok(Outline::new(&symbols, self.languages.of(file), &self.server.positions(file)?))
+        };
+        // Of a closed file that a server has not listed, it gives an empty outline or none.
+        let is_closed = self.navigator.reads_closed_files() && !self.server.client.is_open(file);
+        let of_closed = if is_closed { unless_refused(ask())? } else { None };
+        let outline = Arc::new(match of_closed.filter(|outline| !outline.declarations.is_empty()) {
+            Some(outline) => outline,
+            None => {
+                let _visit = self.visit(file)?;
+                ask()?
             }
-            outlines.insert(file.to_owned(), (key, outline.clone()));
+        });
+        let mut outlines = lock(&self.caches.outlines);
+        if outlines.len() >= limits::CACHED_OUTLINES {
+            outlines.clear();
         }
+        outlines.insert(file.to_owned(), (key, outline.clone()));
         Ok(outline)
     }
 

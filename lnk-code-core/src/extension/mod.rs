@@ -19,6 +19,7 @@ pub(crate) mod marks;
 pub(crate) mod names;
 mod navigator;
 mod outline;
+mod position;
 pub(crate) mod project_file;
 mod registry;
 pub(crate) mod reported;
@@ -35,13 +36,16 @@ pub(crate) use self::checker::{
 };
 pub(crate) use self::command::{CommandAdapter, CommandTool, CreateCommand};
 pub(crate) use self::edits::Edits;
-pub(crate) use self::language::{Definitions, Imports, InactiveCode, Language, SymbolLabel, TableOnly, UseSearch};
+pub(crate) use self::language::{
+    Alias, Definitions, Imports, InactiveCode, Language, SymbolLabel, TableOnly, UseSearch,
+};
 pub(crate) use self::ledger::{FileReport, Ledger, Omission, Status};
-pub(crate) use self::lookup::{FilePosition, Lookup, Navigation, SymbolRef};
+pub(crate) use self::lookup::{Lookup, Navigation};
 pub(crate) use self::navigator::{Loaded, Navigator};
 #[cfg(test)]
 pub(crate) use self::outline::own_position;
 pub(crate) use self::outline::{Declaration, Outline};
+pub(crate) use self::position::{FilePosition, SymbolRef};
 pub(crate) use self::registry::Registry;
 pub(crate) use self::server::ServerTool;
 pub(crate) use self::table::{CheckerEntry, LanguageEntry, ServerEntry};

@@ -87,7 +87,7 @@ pub(crate) trait Navigator: Send + Sync {
     }
 
     fn implementations(&self, lookup: &Lookup<'_>, symbol: &SymbolRef) -> Outcome<Vec<FilePosition>> {
-        if self.reads_closed_files() {
+        if matches!(lookup.loaded(&symbol.path)?, Loaded::FromDisk) {
             lookup.locations(method::IMPLEMENTATION, &symbol.path, symbol.offset)
         } else {
             subtypes::all(lookup, symbol, subtypes::Reply::AllLoaded)

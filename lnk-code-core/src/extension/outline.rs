@@ -92,6 +92,10 @@ impl Declaration {
         matches!(self.kind, "function" | "method" | "constructor")
     }
 
+    pub(crate) fn is_type(&self) -> bool {
+        matches!(self.kind, "class" | "interface" | "struct")
+    }
+
     pub(crate) fn is_value(&self) -> bool {
         matches!(self.kind, "variable" | "constant")
     }
@@ -142,6 +146,14 @@ impl Outline {
         let is_landmark =
             |it: &&Declaration| !it.name.is_empty() && (!it.is_local || (it.is_callable() && !it.is_group));
         self.around(offset).filter(is_landmark).min_by_key(|declaration| declaration.extent.len())
+    }
+
+    pub(crate) fn function_around(&self, offset: usize) -> Option<&Declaration> {
+        self.around(offset).filter(|it| it.is_callable()).min_by_key(|function| function.extent.len())
+    }
+
+    pub(crate) fn is_at_top_level(&self, offset: usize) -> bool {
+        !self.around(offset).any(|it| it.is_callable() || it.is_type())
     }
 
     /// Whether what is declared at this offset is inside a function, and is not a member that the function assigns.

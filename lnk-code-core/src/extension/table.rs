@@ -25,6 +25,7 @@ pub(crate) struct LanguageEntry {
     pub(crate) manifests: Vec<String>,
     pub(crate) refers_to: Vec<String>,
     pub(crate) served_by: Option<String>,
+    pub(crate) local_dependency: Option<String>,
     pub(crate) language_ids: BTreeMap<String, String>,
     pub(crate) settings: Map<String, Value>,
     pub(crate) tokens: Tokens,
@@ -62,12 +63,15 @@ pub(crate) struct CheckerEntry {
 pub(crate) struct Syntax {
     pub(crate) separator: Option<String>,
     pub(crate) keywords: Vec<String>,
+    pub(crate) reserved: String,
+    pub(crate) members_may_be_reserved: bool,
     pub(crate) name_prefixes: Vec<String>,
     pub(crate) relative_names: Vec<String>,
     pub(crate) import_lines: Vec<String>,
     pub(crate) alias_words: Vec<String>,
     pub(crate) folder_modules: Vec<String>,
     pub(crate) no_modules: bool,
+    pub(crate) implicit_interfaces: bool,
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -1,6 +1,7 @@
 //! A symbol's signature and docs.
 
-use crate::analysis::{Context, coverage, navigation, resolve};
+use crate::analysis::resolve::{self, Question};
+use crate::analysis::{Context, coverage, navigation};
 use crate::api::{Hover, Target};
 use crate::base::deadline::Outcome;
 use crate::base::limits;
@@ -8,7 +9,8 @@ use crate::base::text::clip;
 use crate::lsp::Feature;
 
 pub(crate) fn hover(cx: &Context<'_>, target: &Target) -> Outcome<Hover> {
-    resolve::with_target(cx, target, |lookup, target| {
+    let target = resolve::one(cx, target, Question::Any)?;
+    navigation::with_lookup(cx, &target.project, &target.symbol.path, |lookup| {
         navigation::require(lookup, Feature::Hover)?;
         let symbol = &target.symbol;
         let text = lookup.unless_no_symbol(lookup.server.hover(&symbol.path, symbol.offset))?;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::analysis::declarations::{self, Wanted};
 use crate::analysis::navigation::{self, named_file, with_each_lookup, with_lookup};
-use crate::analysis::{Context, mentions};
+use crate::analysis::{Context, mentions, plan};
 use crate::api::{Page, Scope, Symbol};
 use crate::base::deadline::Outcome;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -37,6 +37,8 @@ pub(crate) fn search(cx: &Context<'_>, query: &str, scope: &Scope) -> Outcome<Pa
     let lower = part.to_lowercase();
     let mut files = cx.files.grep(&Pattern::Part(lower.clone()), cx.deadline)?.to_vec();
     files.retain(|file| file.starts_with(&top));
+    plan::report_unreadable_folders(cx, &top);
+    declarations::report_unserved(cx, &files, &part);
     let wanted = Wanted { query: &part, matches: &|name| name.to_lowercase().contains(&lower) };
     let projects = declarations::projects_that_may_declare(cx, &mentions::by_project(cx, &files), &wanted);
 

@@ -55,6 +55,10 @@ impl PositionMap {
         Utf16Position::new(position.line(), position.unit() + shift)
     }
 
+    pub(crate) fn span(&self, range: Range<usize>) -> Span {
+        Span { start: self.position(range.start), end: self.position(range.end) }
+    }
+
     fn shifted(&self, span: Span, bom: u32) -> Range<usize> {
         let offset = |position: Utf16Position| {
             let shift = if position.line() == 0 { bom } else { 0 };

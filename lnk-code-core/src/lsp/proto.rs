@@ -124,6 +124,11 @@ impl CallItem {
     pub(super) fn read(item: &Value) -> Option<CallItem> {
         Some(CallItem { name: string(&item["name"]).to_owned(), location: Location::read(item)?, raw: item.clone() })
     }
+
+    /// Whether it stands for the top level of a file, which nothing calls.
+    pub(crate) fn is_file(&self) -> bool {
+        matches!(symbol_kind(&self.raw["kind"]), "file" | "module")
+    }
 }
 
 pub(crate) struct IncomingCall {
@@ -169,6 +174,15 @@ impl WorkspaceEdit {
             steps.push(EditStep::Edit { path: path_or_uri(uri), edits: TextEdit::read_all(edits) });
         }
         WorkspaceEdit(steps)
+    }
+
+    /// Adds a replacement in a file as it is before any step.
+    pub(crate) fn replace(&mut self, file: &Path, span: Span, new_text: &str) {
+        let edit = TextEdit { span, new_text: new_text.to_owned() };
+        match self.0.iter_mut().find(|step| matches!(step, EditStep::Edit { path, .. } if path == file)) {
+            Some(EditStep::Edit { edits, .. }) => edits.push(edit),
+            _ => self.0.insert(0, EditStep::Edit { path: file.to_owned(), edits: vec![edit] }),
+        }
     }
 }
 

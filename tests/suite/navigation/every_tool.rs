@@ -21,7 +21,7 @@ const TOOLS: &[(&str, Trial)] = &[
 ];
 
 /// What a server lacks. The tool must say so.
-const LACKS: &[(Server, &str)] = &[(Server::Pyright, "implementations"), (Server::Pyright, "fixes")];
+const LACKS: &[(Server, &str)] = &[(Server::Pyright, "fixes")];
 
 on_servers!(on_one_server);
 fn on_one_server(server: Server) {

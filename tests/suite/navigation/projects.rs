@@ -110,8 +110,8 @@ fn a_file_beside_the_tsconfig_is_searched_too(server: Server) {
     check_references(&project, "twice", expected);
 }
 
-on_servers!(another_project_is_a_gap_and_another_worktree_is_not: gopls);
-fn another_project_is_a_gap_and_another_worktree_is_not(server: Server) {
+on_servers!(another_project_is_searched_and_another_worktree_is_not: gopls);
+fn another_project_is_searched_and_another_worktree_is_not(server: Server) {
     let project = project!(
         server,
         r#"
@@ -133,11 +133,11 @@ fn another_project_is_a_gap_and_another_worktree_is_not(server: Server) {
 
     project.write("tool/go.mod", "module tool\nrequire shop v0.0.0\nreplace shop => ../\n");
     project.write("tool/main.go", "package main\nimport \"shop\"\nfunc main() { shop.Twice() }\n");
-    check_references(&project, "Twice", &format!("{declaration}\ngap: tool/main.go was not searched"));
+    check_references(&project, "Twice", &format!("{declaration}\ntool/main.go: func main() {{ shop.‸Twice() }}"));
 }
 
-on_servers!(a_file_that_the_configuration_leaves_out_is_searched_or_named: pyright, ty);
-fn a_file_that_the_configuration_leaves_out_is_searched_or_named(server: Server) {
+on_servers!(a_file_that_the_configuration_leaves_out_is_searched: pyright, ty);
+fn a_file_that_the_configuration_leaves_out_is_searched(server: Server) {
     let project = project!(
         server,
         r#"
@@ -151,10 +151,7 @@ fn a_file_that_the_configuration_leaves_out_is_searched_or_named(server: Server)
         def test_it(): sums.twice()
         "#
     );
-    let last = match server {
-        Server::Pyright => "tests/test_sums.py: def test_it(): sums.‸twice()",
-        _ => "gap: tests/test_sums.py was not searched",
-    };
+    let last = "tests/test_sums.py: def test_it(): sums.‸twice()";
     check_references(&project, "twice", &format!("src/store/sums.py: def ‸twice(): ...\n{last}"));
     let definition = project.workspace().definition(&Target::symbol("test_it"), &options());
     project.check_places(definition, "tests/test_sums.py: def ‸test_it(): sums.twice()");
@@ -192,7 +189,7 @@ fn a_use_that_the_server_cannot_see_is_a_gap(server: Server) {
         assert!(is_found != is_named, "{answer:#?}");
     }
     let renamed = project.workspace().rename(&Target::symbol("plain"), "simple", &options()).unwrap();
-    assert!(renamed.notes()[0].starts_with("The diff leaves `plain` in comments"), "{renamed:#?}");
+    assert!(renamed.notes().iter().any(|note| note.starts_with("The diff leaves `plain` in comments")), "{renamed:#?}");
 }
 
 on_servers!(a_test_that_imports_an_installed_copy_is_a_gap: pyright, ty);

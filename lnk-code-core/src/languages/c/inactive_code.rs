@@ -1,13 +1,18 @@
 //! Where clangd finds no uses: under an `#if` that is false, and in a macro's body.
 
 use crate::base::text::contains;
-use crate::extension::{InactiveCode, Outline};
+use crate::extension::{Declaration, InactiveCode, Outline};
 
 pub(super) struct Preprocessor;
 
 impl InactiveCode for Preprocessor {
     fn may_be_in_file(&self, text: &str) -> bool {
         ["#if", "# if", "#define"].iter().any(|sign| contains(text, sign))
+    }
+
+    /// clangd goes by the name alone there, which is enough for what is no member.
+    fn is_definition_reliable(&self, symbol: Option<&Declaration>) -> bool {
+        symbol.is_some_and(|symbol| symbol.scope.is_empty() && !symbol.is_local)
     }
 
     fn may_be_at(&self, text: &str, _: &Outline, offset: usize) -> bool {

@@ -3,6 +3,7 @@
 mod build_errors;
 mod gopls;
 mod manifest;
+mod methods;
 mod outside;
 mod sources;
 mod summary;
@@ -12,10 +13,11 @@ mod toolchain;
 use std::path::Path;
 
 use self::manifest::Manifest;
+use crate::base::deadline::Outcome;
 use crate::base::error::Result;
 use crate::extension::roots::Nearest;
 use crate::extension::toolchain::Launch;
-use crate::extension::{AdapterKind, Language, LanguageEntry, names};
+use crate::extension::{AdapterKind, Language, LanguageEntry, Lookup, SymbolRef, names};
 use crate::vfs::Snapshot;
 
 pub(super) struct Go(pub(super) LanguageEntry);
@@ -42,6 +44,10 @@ impl Language for Go {
 
     fn prepare_launch(&self, launch: &mut Launch<'_>) -> Result<()> {
         toolchain::prepare(launch)
+    }
+
+    fn renamed_together(&self, lookup: &Lookup<'_>, symbol: &SymbolRef, new_name: &str) -> Outcome<Vec<SymbolRef>> {
+        methods::renamed_together(lookup, symbol, new_name)
     }
 
     fn module_path(&self, files: &Snapshot, file: &Path) -> Vec<String> {

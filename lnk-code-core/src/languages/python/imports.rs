@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::base::deadline::Outcome;
 use crate::base::gap::{Gap, GapKind};
 use crate::base::path::file_name;
-use crate::base::text::{line_before, occurrences};
+use crate::base::text::{line_before, occurrences, tail};
 use crate::extension::{Imports, Lookup, UseSearch};
 
 pub(super) struct InstalledCopies;
@@ -37,6 +37,15 @@ impl Imports for InstalledCopies {
             }
         }
         Ok(unlinked.into_iter().collect())
+    }
+
+    fn is_in_import(&self, text: &str, offset: usize) -> bool {
+        // A list in parentheses goes on over lines that hold only names.
+        let mut lines = tail(&text[..offset], 4000).rsplit('\n').map(str::trim);
+        let own = lines.next().filter(|line| !line.is_empty());
+        let first = own.or_else(|| lines.find(|line| !line.ends_with(',') || line.starts_with("from ")));
+        first.is_some_and(|line| matches!(line.split(' ').next(), Some("from" | "import")))
+            && (own.is_some() || first.is_some_and(|line| line.contains('(') && !line.contains(')')))
     }
 
     fn cause(&self) -> Gap {

@@ -2,14 +2,17 @@
 
 mod basedpyright_command;
 mod batch;
+mod classes;
 mod environment;
 mod imports;
 mod inactive_code;
 mod install;
 mod interface;
 mod manifest;
+mod missed_uses;
 mod mypy;
 mod notebook;
+mod overrides;
 mod project;
 mod pyrefly;
 mod pyright;
@@ -29,14 +32,15 @@ use std::sync::Arc;
 
 use self::environment::Environment;
 use crate::api::Severity;
+use crate::base::deadline::Outcome;
 use crate::base::error::{Error, Result};
 use crate::base::sync::lock;
 use crate::base::text::{occurrences, word_at};
 use crate::extension::roots::Nearest;
 use crate::extension::toolchain::{Launch, ToolSearch};
 use crate::extension::{
-    AdapterKind, Check, CheckerEntry, CreateCommand, Declaration, Definitions, Imports, InactiveCode, Language,
-    LanguageEntry, ServerEntry, concerns,
+    AdapterKind, Check, CheckerEntry, CreateCommand, Declaration, Definitions, FilePosition, Imports, InactiveCode,
+    Language, LanguageEntry, Lookup, ServerEntry, SymbolRef, concerns,
 };
 use crate::lsp::{Client, Problem};
 use crate::vfs::{Change, Snapshot, Source};
@@ -129,6 +133,26 @@ impl Language for Python {
     /// Of a getter and its setter, or of overloads, an outline may list only the last.
     fn definitions_of(&self, declaration: &Declaration, _: &str) -> Definitions {
         if declaration.is_callable() { Definitions::WithOverloads } else { Definitions::Itself }
+    }
+
+    fn missed_uses(
+        &self,
+        lookup: &Lookup<'_>,
+        symbol: &SymbolRef,
+        found: &[FilePosition],
+    ) -> Outcome<Vec<FilePosition>> {
+        missed_uses::find(lookup, symbol, found)
+    }
+
+    fn renamed_together(&self, lookup: &Lookup<'_>, symbol: &SymbolRef, new_name: &str) -> Outcome<Vec<SymbolRef>> {
+        overrides::renamed_together(lookup, symbol, new_name)
+    }
+
+    /// The calls of a constructor name its class, and are found through that.
+    fn is_called_implicitly(&self, declaration: &Declaration) -> bool {
+        let name = declaration.name.as_str();
+        let is_special = name.starts_with("__") && name.ends_with("__") && name != "__init__";
+        is_special && declaration.is_callable() && !declaration.scope.is_empty()
     }
 
     fn inactive_code(&self) -> Option<&dyn InactiveCode> {

@@ -9,14 +9,14 @@ use serde_json::{Value, json};
 use super::pyright_config::{Configuration, Flavor};
 use super::pyright_results::Results;
 use super::setup::Setup;
-use super::{is_python_package, unresolved};
+use super::{is_python_package, overrides, unresolved};
 use crate::api::Severity;
 use crate::base::deadline::{Outcome, unless_refused};
 use crate::base::gap::{Gap, GapKind};
 use crate::base::sync::lock;
 use crate::extension::{
-    Adapter, AdapterKind, AdapterStart, Check, FileReport, Job, Loaded, Navigator, Reaction, Status, WINDOW,
-    is_configuration, is_source,
+    Adapter, AdapterKind, AdapterStart, Check, FilePosition, FileReport, Job, Loaded, Lookup, Navigator, Reaction,
+    Status, SymbolRef, WINDOW, is_configuration, is_source,
 };
 use crate::lsp::{Client, Connection, Encoding, Feature, Initialization, Problems, State};
 use crate::vfs::{Change, ChangeKind};
@@ -185,7 +185,11 @@ impl Pyright {
 impl Navigator for Pyright {
     /// Its only code actions are commands.
     fn supports(&self, client: &Client, feature: Feature) -> bool {
-        feature != Feature::QuickFixes && client.offers(feature.capability())
+        feature == Feature::Implementations || (feature != Feature::QuickFixes && client.offers(feature.capability()))
+    }
+
+    fn implementations(&self, lookup: &Lookup<'_>, symbol: &SymbolRef) -> Outcome<Vec<FilePosition>> {
+        overrides::implementations(lookup, symbol)
     }
 
     fn ready(&self, server: Connection<'_>) -> Outcome<Option<Gap>> {

@@ -7,15 +7,16 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde_json::json;
 
 use super::ty_config::Configuration;
-use super::{is_python_package, unresolved};
+use super::{is_python_package, overrides, unresolved};
 use crate::base::deadline::Outcome;
 use crate::base::gap::{Gap, GapKind};
 use crate::base::path::{extension, file_name};
 use crate::extension::{
-    Adapter, AdapterKind, AdapterStart, Check, Job, Loaded, Navigator, Reaction, is_configuration, is_source,
+    Adapter, AdapterKind, AdapterStart, Check, FilePosition, Job, Loaded, Lookup, Navigator, Reaction, SymbolRef,
+    is_configuration, is_source,
 };
 use crate::lsp::json::{items, string};
-use crate::lsp::{Client, Connection, Encoding, Initialization, Problems, method, uri};
+use crate::lsp::{Client, Connection, Encoding, Feature, Initialization, Problems, method, uri};
 use crate::vfs::{Change, ChangeKind};
 
 const CONFIGURATION: &[&str] = &["ty.toml", "pyproject.toml", ".gitignore", ".ignore"];
@@ -160,6 +161,19 @@ impl Navigator for Ty {
                 Gap::new(GapKind::Configuration, "ty could not load the project as it is configured: fix the cause");
             Some(gap.quoting(format!("{}\n{}", error.text, server.client.stderr())))
         })
+    }
+
+    /// Its own leave out attributes, and the classes that conform to a protocol. Older releases have none.
+    fn implementations(&self, lookup: &Lookup<'_>, symbol: &SymbolRef) -> Outcome<Vec<FilePosition>> {
+        let mut found = overrides::implementations(lookup, symbol)?;
+        if lookup.server.client.offers(Feature::Implementations.capability()) {
+            found.extend(lookup.locations(method::IMPLEMENTATION, &symbol.path, symbol.offset)?);
+        }
+        Ok(found)
+    }
+
+    fn supports(&self, client: &Client, feature: Feature) -> bool {
+        feature == Feature::Implementations || client.offers(feature.capability())
     }
 
     fn reads_closed_files(&self) -> bool {

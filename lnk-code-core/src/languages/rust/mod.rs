@@ -29,6 +29,13 @@ use crate::extension::{
 };
 use crate::vfs::Snapshot;
 
+/// The traits whose methods an operator, a loop, a `?` or a format calls.
+#[rustfmt::skip]
+const IMPLICIT_TRAITS: &[&str] = &[
+    "Add", "BitAnd", "BitOr", "BitXor", "Debug", "Deref", "DerefMut", "Display", "Div", "Drop", "From", "Future", "Index",
+    "IndexMut", "IntoIterator", "Iterator", "Mul", "Neg", "Not", "PartialEq", "PartialOrd", "Rem", "Shl", "Shr", "Sub",
+];
+
 pub(super) struct Rust(pub(super) LanguageEntry);
 
 impl Language for Rust {
@@ -106,6 +113,11 @@ impl Language for Rust {
     /// Functions have one namespace, and fields and modules others.
     fn may_share_name(&self, one: &Declaration, other: &Declaration) -> bool {
         one.is_callable() != other.is_callable()
+    }
+
+    fn is_called_implicitly(&self, declaration: &Declaration) -> bool {
+        let interface = declaration.interface.as_deref().and_then(|written| names::split(written).pop());
+        interface.is_some_and(|name| IMPLICIT_TRAITS.contains(&name.trim_end_matches("Assign")))
     }
 
     fn inactive_code(&self) -> Option<&dyn InactiveCode> {

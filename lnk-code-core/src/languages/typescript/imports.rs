@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use super::modules;
 use crate::base::deadline::Outcome;
 use crate::base::gap::{Gap, GapKind};
 use crate::base::path::file_name;
-use crate::base::text::occurrences;
+use crate::base::text::{is_name_char, occurrences, tail};
 use crate::extension::{FilePosition, Imports, Loaded, Lookup, UseSearch};
 
 /// How many of a file's mentions are looked up.
@@ -25,6 +26,10 @@ impl Imports for BuiltDeclarations {
             }
         }
         Ok(unlinked)
+    }
+
+    fn is_in_import(&self, text: &str, offset: usize) -> bool {
+        is_in_import(text, offset)
     }
 
     fn cause(&self) -> Gap {
@@ -57,7 +62,7 @@ fn is_unlinked(lookup: &Lookup<'_>, search: &UseSearch<'_>, file: &Path, is_apar
             && !place.path.iter().any(|part| part == "node_modules")
     };
     let is_unresolved =
-        |place: &FilePosition| place.path == file && place.offset.is_some_and(|offset| is_in_import(&text[..offset]));
+        |place: &FilePosition| place.path == file && place.offset.is_some_and(|offset| is_in_import(text, offset));
     let is_code = |&offset: &usize| !lookup.languages.of(file).is_in_comment_or_string(&source, offset);
     for offset in occurrences(text, &search.symbol.name).filter(is_code).take(PROBES) {
         let definitions = lookup.definitions(file, offset)?;
@@ -81,7 +86,10 @@ fn imports_a_package(line: &str) -> bool {
     !line.trim_start().starts_with(['*', '/']) && ["from ", "require(", "import("].into_iter().any(names_one)
 }
 
-/// Whether the text ends among the names of an import, which may take several lines.
-fn is_in_import(before: &str) -> bool {
-    occurrences(before, "import").last().is_some_and(|start| !before[start..].contains(['"', '\'', ';', '(']))
+/// Whether the offset is among the names of an import, which may take several lines, or of a `require`.
+fn is_in_import(text: &str, offset: usize) -> bool {
+    let before = tail(&text[..offset], modules::IMPORT_BYTES);
+    let after = text[offset..].trim_start_matches(|c| is_name_char(c) || matches!(c, ' ' | ',' | '}' | '\r' | '\n'));
+    after.starts_with("= require(")
+        || occurrences(before, "import").last().is_some_and(|start| !before[start..].contains(['"', '\'', ';', '(']))
 }

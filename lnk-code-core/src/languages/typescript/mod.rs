@@ -1,5 +1,6 @@
 //! TypeScript and JavaScript.
 
+mod aliases;
 mod check;
 mod compiler;
 mod components;
@@ -10,6 +11,7 @@ mod imports;
 mod inputs;
 mod layout;
 mod linters;
+mod modules;
 mod packages;
 mod projects;
 mod scripts;
@@ -21,10 +23,11 @@ mod tsserver;
 
 use std::path::{Path, PathBuf};
 
+use crate::base::deadline::Outcome;
 use crate::extension::roots::Nearest;
 use crate::extension::toolchain::ToolSearch;
 use crate::extension::{
-    AdapterKind, CheckerEntry, CreateCommand, Imports, Language, LanguageEntry, ServerEntry, SymbolLabel,
+    AdapterKind, Alias, CheckerEntry, CreateCommand, Imports, Language, LanguageEntry, Lookup, ServerEntry, SymbolLabel,
 };
 use crate::vfs::Snapshot;
 
@@ -100,6 +103,10 @@ impl Language for TypeScript {
         } else {
             SymbolLabel { path: self.split_name(label), ..SymbolLabel::default() }
         }
+    }
+
+    fn aliases(&self, lookup: &Lookup<'_>, file: &Path, offset: usize) -> Outcome<Vec<Alias>> {
+        aliases::at(lookup, file, offset)
     }
 
     fn imports(&self) -> Option<&dyn Imports> {

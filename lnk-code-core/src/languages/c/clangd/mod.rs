@@ -3,6 +3,8 @@
 //!
 //! It checks less than a compiler does, so diagnostics come from [`Checker`].
 
+mod indirect_names;
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -123,6 +125,11 @@ impl Navigator for Clangd {
     fn definition(&self, lookup: &Lookup<'_>, symbol: &SymbolRef) -> Outcome<Vec<FilePosition>> {
         lookup.load_mentions(&symbol.name)?;
         lookup.locations(method::DEFINITION, &symbol.path, symbol.offset)
+    }
+
+    fn references(&self, lookup: &Lookup<'_>, symbol: &SymbolRef) -> Outcome<Vec<FilePosition>> {
+        indirect_names::load(lookup, symbol)?;
+        lookup.locations(method::REFERENCES, &symbol.path, symbol.offset)
     }
 
     fn implementations(&self, lookup: &Lookup<'_>, symbol: &SymbolRef) -> Outcome<Vec<FilePosition>> {
