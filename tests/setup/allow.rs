@@ -2,19 +2,23 @@
 
 use std::fs;
 
-use crate::support::{User, back_ends};
+use serde_json::json;
+
+use crate::support::{TOOL, User, back_ends};
 
 const FILE: &str = "~/.config/lnk-code/config.toml";
 
 #[test]
-fn an_allowed_path_becomes_readable_and_nothing_beside_it() {
+fn an_allowed_path_becomes_readable_at_the_next_call_and_nothing_beside_it() {
     for back_end in back_ends() {
         let user = User::new("//- a.txt\n//- ~/kit it's/header\n//- ~/secret");
         let script = "cat \"../kit it's/header\" >&2 && ! cat ../secret";
         user.configure(format!("# Mine.\n[checkers.kit]\ncommand = ['sh', '-c', {script:?}]\nfiles = ['txt']\n"));
-        user.run(&format!("diagnostics {back_end}")).exits(2);
-        user.finish(user.command(crate::support::TOOL).args(["allow", "../kit it's"])).exits(0).says("can now read");
-        user.run(&format!("diagnostics {back_end}")).exits(0);
+        let agent = user.mcp(&back_end);
+        let is_complete = || agent.call("diagnostics", json!({})).unwrap().data["complete"] == true;
+        assert!(!is_complete());
+        user.finish(user.command(TOOL).args(["allow", "../kit it's"])).exits(0).says("can now read");
+        assert!(is_complete());
         assert!(fs::read_to_string(user.path(FILE)).unwrap().contains("# Mine.\n[checkers.kit]"));
     }
 }

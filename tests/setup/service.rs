@@ -167,6 +167,17 @@ fn each_switch_turns_it_off_and_other_settings_get_another_service() {
 }
 
 #[test]
+fn an_agent_moves_to_another_service_when_the_configuration_changes() {
+    let scene = Scene::new("");
+    let agent = scene.0.mcp("");
+    agent.call("diagnostics", json!({})).unwrap();
+    scene.0.run("allow /usr/share").exits(0);
+    assert_eq!(errors(&agent.call("diagnostics", json!({})).unwrap().data), ["a.py:1"]);
+    until(|| scene.services().iter().filter(|service| service["sessions"] == 0).count() == 1);
+    assert_eq!(scene.server_counts(), [1, 1]);
+}
+
+#[test]
 fn it_ends_when_it_is_idle_or_its_project_is_gone() {
     let scene = Scene::new("service_idle = '2s'");
     scene.ask("").exits(1).says(STARTED);

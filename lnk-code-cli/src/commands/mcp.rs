@@ -8,24 +8,22 @@ use lnk_code_core::{Cancel, Config, Options};
 
 use crate::base::{Failure, limits};
 use crate::mcp::{self, JsonIn, Languages};
-use crate::service::{Client, Session, Settings};
+use crate::service::{ReloadingClient, Settings};
 
 pub(super) fn run(settings: Settings) -> Result<ExitCode, Failure> {
-    let has_named_session = settings.session.is_some();
-    let mut client = Client::new(settings, limits::MCP_TIMEOUT)?;
-    if !has_named_session {
-        client = client.in_session(Session::private());
-    }
-    let config = client.config();
+    let service = ReloadingClient::new(settings, limits::MCP_TIMEOUT)?;
+    let client = service.client()?;
     // A bad `--exclude` or `.lnk-code.toml` is reported at the start, and not only by each call.
-    let _ = config.apply(Options::default())?;
+    let _ = client.config().apply(Options::default())?;
     // Before the first reply, after which the agent may edit.
     client.begin();
+    let languages = find_servers(client.config(), client.config().folder());
     let ended = Cancel::new();
     thread::scope(|threads| {
         // An agent connects long before it asks. Without this thread, its first call starts the servers.
-        let _ = thread::Builder::new().spawn_scoped(threads, || client.warm(&ended));
-        let served = mcp::serve(&client, &find_servers(config, config.folder()), JsonIn::Meta);
+        let ended = &ended;
+        let _ = thread::Builder::new().spawn_scoped(threads, move || client.warm(ended));
+        let served = mcp::serve(&service, &languages, JsonIn::Meta);
         ended.cancel();
         served
     })?;

@@ -4,6 +4,7 @@ pub(crate) mod background;
 mod client;
 mod from_core;
 mod local;
+mod reloading;
 mod settings;
 
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use lnk_code_core::Cancel;
 pub(crate) use self::background::Session;
 pub(crate) use self::client::Client;
 pub(crate) use self::local::LocalService;
+pub(crate) use self::reloading::ReloadingClient;
 pub(crate) use self::settings::Settings;
 use crate::base::Failure;
 use crate::protocol::{Progress, Request, Response};

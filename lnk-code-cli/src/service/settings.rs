@@ -7,7 +7,7 @@ use lnk_code_core::{Config, Sandbox};
 
 use crate::base::Failure;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Settings {
     /// The workspace root.
     pub(crate) root: PathBuf,

@@ -12,7 +12,7 @@ pub(crate) const PAGE_ITEMS: usize = 200;
 pub(crate) const GAPS: usize = 200;
 /// How many files a gap or a note names in its sentence.
 pub(crate) const NAMED_FILES: usize = 3;
-/// How many ranges of lines a message lists.
+/// How many lines, or ranges of them, a message lists.
 pub(crate) const NAMED_LINES: usize = 12;
 pub(crate) const LINE_CHARS: usize = 200;
 pub(crate) const MESSAGE_CHARS: usize = 2000;
@@ -34,8 +34,6 @@ pub(crate) const EDITED_NAMES: usize = 16;
 pub(crate) const PROBED_FILES: usize = 200;
 /// How many other projects' servers one search for uses may ask.
 pub(crate) const OTHER_PROJECTS: usize = 8;
-/// How many lines a gap or a note names in its sentence.
-pub(crate) const NAMED_LINES: usize = 5;
 /// How often a call starts over because the files that it was reading changed under it.
 pub(crate) const ATTEMPTS: usize = 5;
 /// How long a call may take, past its deadline, to see whether those files changed.

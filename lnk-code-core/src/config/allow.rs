@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use toml_edit::{Array, DocumentMut, value};
 
-use super::{Config, from_home, usual_file};
+use super::{Config, from_home};
 use crate::base::environment::Environment;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::text::inline_path;
@@ -29,7 +29,7 @@ impl Config {
     /// `file` is that file, if it is not the usual one. The home folder, and any above it, is refused.
     pub fn allow(path: impl AsRef<Path>, file: Option<&Path>) -> Result<Allowed> {
         let path = grantable(path.as_ref())?;
-        let Some(file) = file.map(Path::to_owned).or_else(usual_file) else {
+        let Some(file) = file.map(Path::to_owned).or_else(Config::usual_file) else {
             return Err(Error::new(ErrorKind::Configuration, "there is no folder for your configuration: set HOME"));
         };
         let refuse = |why: &dyn std::fmt::Display| {

@@ -88,10 +88,15 @@ impl Config {
     ///
     /// The home folder, and any above it, is refused.
     pub fn load(folder: impl AsRef<Path>) -> Result<Config> {
-        match usual_file().filter(|file| file.symlink_metadata().is_ok()) {
+        match Config::usual_file().filter(|file| file.symlink_metadata().is_ok()) {
             Some(file) => Config::load_from(file, folder),
             None => Config::built_in(folder.as_ref()),
         }
+    }
+
+    /// Where [`load`](Self::load) looks for the user's file. `None` if there is no home folder.
+    pub fn usual_file() -> Option<PathBuf> {
+        Some(Environment::current().xdg_folder("XDG_CONFIG_HOME", ".config")?.join("lnk-code/config.toml"))
     }
 
     /// Like [`load`](Self::load), with this as the user's file. It must lie outside the folder.
@@ -195,10 +200,6 @@ impl Config {
             None => options,
         })
     }
-}
-
-fn usual_file() -> Option<PathBuf> {
-    Some(Environment::current().xdg_folder("XDG_CONFIG_HOME", ".config")?.join("lnk-code/config.toml"))
 }
 
 /// Whoever can write in the project, such as an agent, must not get to choose the commands or the sandbox.

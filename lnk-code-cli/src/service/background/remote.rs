@@ -27,10 +27,11 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    /// A session of this process alone.
-    pub(crate) fn private() -> Session {
+    /// A session of this process alone. `began` is set if it takes the place of an earlier one.
+    pub(crate) fn private(began: Option<SystemTime>) -> Session {
         let name = format!("process {} at {:?}", std::process::id(), SystemTime::now());
-        Session { name, began: OnceLock::new(), hold: Some(Mutex::default()), is_stored: false }
+        let began = began.map_or_else(OnceLock::new, OnceLock::from);
+        Session { name, began, hold: Some(Mutex::default()), is_stored: false }
     }
 
     /// A session of all the processes that give this name. The service keeps it between them.

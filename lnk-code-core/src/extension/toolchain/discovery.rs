@@ -166,11 +166,14 @@ impl<'a> ToolSearch<'a> {
     fn none_found(&self, spec: &ServerSpec) -> Error {
         let found = programs::find(spec.program(), &self.folders, self.root);
         let why = found.and_then(|program| self.language.unfit_program(self, &program)).unwrap_or(self.not_found());
-        let installs: Vec<&String> = self.servers().iter().flat_map(|server| &server.install).collect();
-        let quoted: Vec<String> = installs.iter().map(|install| format!("`{install}`")).collect();
+        let usual: Vec<&String> = self.servers().iter().flat_map(|server| &server.install).collect();
+        let mut installs: Vec<String> = usual.iter().map(|usual| self.language.install_command(self, usual)).collect();
+        // A line that uses the project's own package manager comes first.
+        installs.sort_by_key(|install| usual.contains(&install));
+        let quoted: Vec<String> = installs.iter().map(|install| format!("`{}`", inline(install))).collect();
         let error = no_server(spec, &format!("{} {why}. Install one with {}", spec.program(), quoted.join(" or ")));
         match installs.first() {
-            Some(&install) => error.with_fix(install),
+            Some(install) => error.with_fix(install),
             None => error,
         }
     }
