@@ -38,7 +38,6 @@ mod sandbox;
 
 mod lsp;
 
-#[allow(dead_code, reason = "not all of it has a user yet")]
 mod extension;
 
 mod languages;

@@ -126,7 +126,8 @@ fn whatever_uri_a_server_names_nothing_outside_is_quoted() {
         let reply = tool.call(question, json!({"file_path": "a.fk", "line": 1, "character": 5, "context": 2}));
         assert_keeps_the_secret(&reply);
         let places = reply.data["places"].as_array().unwrap();
-        assert!(places.iter().all(|place| place.get("text").is_none()), "{reply:?}");
+        // The declaration itself is in the project.
+        assert!(places.iter().all(|place| place["path"] == "a.fk" || place.get("text").is_none()), "{reply:?}");
         assert!(reply.spots().contains(&format!("{}:1:5", secret.display())), "{reply:?}");
     }
     assert_no_fake_was_told_the_secret(&scene);

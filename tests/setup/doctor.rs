@@ -44,7 +44,7 @@ fn it_has_the_gaps_of_diagnostics_and_pasting_its_lines_closes_them() {
 #[test]
 fn each_checker_is_shown_with_the_reason_that_it_runs() {
     let user = User::new("//- a.sh\n#!/bin/sh\n//- .github/workflows/ci.yml\nrun: shellcheck a.sh").with_servers();
-    user.run("doctor").exits(0).says("shellcheck: works").says(".github/workflows/* has `shellcheck`");
+    user.run("doctor").exits(0).says("shellcheck: works").says(".github/workflows/ci.yml has `shellcheck`");
     user.write(".lnk-code.toml", "languages.shell.checkers = ['shellcheck']");
     user.run("doctor").exits(0).says(".lnk-code.toml chooses it");
 }

@@ -126,7 +126,8 @@ fn clients_share_servers_but_not_baselines_or_excluded_paths() {
     assert_eq!(new_problems(&scene.ask("--session work").data()), ["b.py"]);
     assert_eq!(new_problems(&scene.ask("--session other").data()), [""; 0]);
     let answer = late.call("diagnostics", json!({})).unwrap().data;
-    assert_eq!((errors(&answer), new_problems(&answer)), (vec!["b.py:1".to_owned()], vec![]));
+    // Its baseline is from when it connected, although this is its first question.
+    assert_eq!((errors(&answer), new_problems(&answer)), (vec!["b.py:1".to_owned()], vec!["b.py"]));
     assert_eq!((scene.server_counts(), &scene.services()[0]["sessions"]), (vec![1], &json!(4)));
 
     drop((early, late));

@@ -81,7 +81,7 @@ fn position(at: &Occurrence) -> Value {
 
 /// For each call in a debug log, the milliseconds that Link Code did not spend waiting on its server.
 pub(crate) fn own_shares(log: &str) -> Result<Vec<f64>> {
-    let line = regex_lite::Regex::new(r"total ([0-9.]+) ms.*waiting ([0-9.]+) ms")?;
+    let line = regex_lite::Regex::new(r"diagnostics: total ([0-9.]+) ms.*waiting ([0-9.]+) ms")?;
     let share = |times: regex_lite::Captures| Some(times[1].parse::<f64>().ok()? - times[2].parse::<f64>().ok()?);
     Ok(line.captures_iter(log).filter_map(share).collect())
 }

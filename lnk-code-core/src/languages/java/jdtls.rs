@@ -38,8 +38,13 @@ struct Jdtls {
 }
 
 fn create(start: &AdapterStart<'_>) -> Outcome<(Box<dyn Adapter>, Initialization)> {
-    // A build in the background would publish over what we asked for.
-    let ours = json!({"java": {"autobuild": {"enabled": false}, "symbols": {"includeSourceMethodDeclarations": true}}});
+    let ours = json!({"java": {
+        // A build in the background would publish over what we asked for.
+        "autobuild": {"enabled": false},
+        // It would write its filters into the project's own `.project`.
+        "project": {"resourceFilters": []},
+        "symbols": {"includeSourceMethodDeclarations": true},
+    }});
     let mut settings = start.spec.settings.clone();
     merge(&mut settings, &ours);
     if start.runner.is_under_host() {

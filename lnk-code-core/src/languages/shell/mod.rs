@@ -37,8 +37,7 @@ impl Language for Shell {
     }
 
     fn sign_of_checker(&self, files: &Snapshot, checker: &CheckerEntry, folder: &Path) -> Option<String> {
-        let is_run = || (!usage::find(files, folder).is_empty()).then_some("a command that runs it");
-        marks::find(files, folder, &checker.marks).or_else(is_run).map(str::to_owned)
+        marks::find(files, folder, &checker.marks).map(str::to_owned).or_else(|| usage::sign(files, folder))
     }
 }
 

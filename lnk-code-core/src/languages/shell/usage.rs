@@ -23,11 +23,22 @@ pub(super) struct Usage {
 
 /// Each way in which a project in this folder runs it.
 pub(super) fn find(files: &Snapshot, folder: &Path) -> Vec<Usage> {
+    recipes(files, folder).iter().flat_map(|file| files.read_configuration(file)).flat_map(|text| read(&text)).collect()
+}
+
+/// The first file that runs it, written as a mark is.
+pub(super) fn sign(files: &Snapshot, folder: &Path) -> Option<String> {
+    let runs_it = |file: &PathBuf| files.read_configuration(file).is_ok_and(|text| !read(&text).is_empty());
+    let recipe = recipes(files, folder).into_iter().find(runs_it)?;
+    Some(format!("{}:shellcheck", recipe.strip_prefix(folder).ok()?.display()))
+}
+
+fn recipes(files: &Snapshot, folder: &Path) -> Vec<PathBuf> {
     let mut recipes: Vec<PathBuf> = files.children(&folder.join(".github/workflows"));
     recipes.retain(|file| matches!(extension(file), "yml" | "yaml"));
     recipes.sort();
     recipes.extend(RECIPES.map(|name| folder.join(name)));
-    recipes.iter().flat_map(|file| files.read_configuration(file)).flat_map(|text| read(&text)).collect()
+    recipes
 }
 
 fn read(text: &str) -> Vec<Usage> {
