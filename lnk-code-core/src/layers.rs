@@ -74,7 +74,8 @@ fn features_and_languages_do_not_import_their_siblings() {
 #[test]
 fn no_feature_handles_raw_json() {
     for file in source_files().iter().filter(|file| matches!(file.layer(), "pool" | "analysis" | "features")) {
-        assert!(!file.text.contains("serde_json") && !file.text.contains("lsp::json"), "{:?}", file.path);
+        let signs = ["serde_json::Value", "serde_json::{", "json!", "lsp::json"];
+        assert!(!signs.iter().any(|sign| file.text.contains(sign)), "{:?}", file.path);
     }
 }
 

@@ -84,6 +84,12 @@ impl Workspace {
         self.host.run(options, "rename", |cx| features::rename::rename(cx, target, new_name))
     }
 
+    /// The change that would move a file or a folder and update what imports it, [verified](Patch::verified) if it can
+    /// be. `to` is the whole new path. Nothing is written.
+    pub fn move_path(&self, from: impl AsRef<Path>, to: impl AsRef<Path>, options: &Options) -> Result<Answer<Patch>> {
+        self.host.run(options, "move", |cx| features::moving::move_path(cx, from.as_ref(), to.as_ref()))
+    }
+
     /// The server's quick fixes for the problems on a line, from 1. Nothing is written.
     pub fn fixes(&self, file: impl AsRef<Path>, line: u32, options: &Options) -> Result<Answer<Page<Fix>>> {
         self.host.run(options, "fixes", |cx| features::fixes::fixes(cx, file.as_ref(), line))

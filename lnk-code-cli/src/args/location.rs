@@ -47,6 +47,13 @@ pub(super) fn resolve_path(path: &str, root: &Path) -> String {
     path.to_owned()
 }
 
+/// The new path does not exist yet, so it is read from the same folder as the old one.
+pub(super) fn resolve_move(path: &str, new_path: &str, root: &Path) -> (String, String) {
+    let resolved = resolve_path(path, root);
+    let absolute = std::path::absolute(new_path).ok().filter(|_| resolved != path);
+    (resolved, absolute.as_deref().and_then(Path::to_str).unwrap_or(new_path).to_owned())
+}
+
 /// The path, line and column of `path`, `path:line` or `path:line:column`. A colon may follow the numbers.
 fn split_location(text: &str) -> (&str, Option<u32>, Option<u32>) {
     let Some((rest, last)) = split_number(text.strip_suffix(':').unwrap_or(text)) else { return (text, None, None) };

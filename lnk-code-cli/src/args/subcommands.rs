@@ -7,7 +7,7 @@ use super::Command;
 use super::allow::Allow;
 use super::cache::Cache;
 use super::flags::with_shared_flags;
-use super::location::{parse_line, parse_target, resolve_path};
+use super::location::{parse_line, parse_target, resolve_move, resolve_path};
 use super::sandbox::SandboxCommand;
 use super::serve::Serve;
 use super::service::Service;
@@ -28,6 +28,7 @@ pub(super) enum Subcommand {
     Symbols(Symbols),
     Hover(Hover),
     Rename(Rename),
+    Move(Move),
     Fixes(Fixes),
     Setup(Setup),
     Hook(Hook),
@@ -70,7 +71,12 @@ impl Subcommand {
                     return Err(Failure::new("give a part of a name to search for, or --in and a file to outline"));
                 }
                 let file_path = args.within.as_ref().map(|path| resolve_path(path, &args.files));
-                args.query(Request::Symbols { query: args.query.clone(), file_path, offset: args.offset })
+                args.query(Request::Symbols {
+                    query: args.query.clone(),
+                    file_path,
+                    depth: args.depth,
+                    offset: args.offset,
+                })
             }
             Subcommand::Hover(args) => {
                 let target = parse_target(&args.target, args.within.as_deref(), &args.files)?;
@@ -79,6 +85,10 @@ impl Subcommand {
             Subcommand::Rename(args) => {
                 let target = parse_target(&args.target, args.within.as_deref(), &args.files)?;
                 args.query(Request::Rename { target, new_name: args.new_name.clone() })
+            }
+            Subcommand::Move(args) => {
+                let (file_path, new_path) = resolve_move(&args.path, &args.new_path, &args.files);
+                args.query(Request::Move { file_path, new_path })
             }
             Subcommand::Fixes(args) => {
                 let (file_path, line) = parse_line(&args.place, &args.files)?;
@@ -206,6 +216,9 @@ with_shared_flags! {
         /// a file or folder to search; with no query, a file to outline
         #[argh(option, long = "in", arg_name = "path")]
         within: Option<String>,
+        /// for an outline: how many levels to show; 1 is the top level
+        #[argh(option, arg_name = "levels")]
+        depth: Option<u32>,
         /// how many symbols to skip
         #[argh(option, arg_name = "count")]
         offset: Option<u32>,
@@ -234,6 +247,17 @@ with_shared_flags! {
         /// for a name: a file that declares or uses it, as path or path:line
         #[argh(option, long = "in", arg_name = "file")]
         within: Option<String>,
+    }
+
+    /// Print the diff that moves a file or a folder and updates what imports it. Nothing is written.
+    #[argh(name = "move", example = "{command_name} src/cart.ts src/shop/cart.ts | git apply")]
+    struct Move with json {
+        /// the file or folder
+        #[argh(positional)]
+        path: String,
+        /// its whole new path
+        #[argh(positional)]
+        new_path: String,
     }
 
     /// Print the server's quick fixes for a line, as diffs. Nothing is written.

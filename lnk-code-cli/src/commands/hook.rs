@@ -14,7 +14,7 @@ use lnk_code_core::StoredSession;
 use crate::agents::{Agent, Event, Moment};
 use crate::base::{Failure, NAME, limits, output};
 use crate::protocol::Request;
-use crate::render;
+use crate::render::hook as text;
 use crate::service::{CallOptions, Client, Service, Session, Settings};
 
 pub(super) fn run(agent: Agent, settings: Settings) -> Result<ExitCode, Failure> {
@@ -23,7 +23,7 @@ pub(super) fn run(agent: Agent, settings: Settings) -> Result<ExitCode, Failure>
     }
     let reply = match within(limits::HOOK_SLACK, || Event::read(io::stdin().lock())) {
         Ok(event) => agent.reply(&event, text_for(agent, &event, settings).as_deref()),
-        Err(failure) => agent.reply(&Event::default(), Some(&render::hook::failure(&failure))),
+        Err(failure) => agent.reply(&Event::default(), Some(&text::failure(&failure))),
     };
     output::print(&format!("{reply}\n"))?;
     Ok(ExitCode::SUCCESS)
@@ -46,7 +46,7 @@ fn text_for(agent: Agent, event: &Event, settings: Settings) -> Option<String> {
         Err(_) if moment == Moment::Start => None,
         Err(failure) => {
             let is_new = StoredSession::named(&name).and_then(|session| session.is_new_failure(&failure.message));
-            is_new.unwrap_or(!event.was_sent_back).then(|| render::hook::failure(&failure))
+            is_new.unwrap_or(!event.was_sent_back).then(|| text::failure(&failure))
         }
     }
 }
@@ -73,7 +73,7 @@ fn ask(name: &str, moment: Moment, folder: Option<PathBuf>, settings: Settings) 
     };
     let timeout = given_timeout.unwrap_or(wait);
     let options = CallOptions { timeout: Some(timeout), max_items: Some(limits::HOOK_ERRORS), ..Default::default() };
-    Ok(render::hook::news(&client.call(&Request::News { is_stopping }, &options)?, is_stopping))
+    Ok(text::news(&client.call(&Request::News { is_stopping }, &options)?, is_stopping))
 }
 
 fn longest_wait(moment: Moment) -> Duration {

@@ -32,6 +32,9 @@ pub(super) const DEPTH: Parameter =
     Parameter::new("depth", Kind::Integer { min: 1 }).described("1 (the default) to 10: callers of callers");
 pub(super) const QUERY: Parameter = Parameter::new("query", Kind::String);
 pub(super) const NEW_NAME: Parameter = Parameter::new("new_name", Kind::String);
+pub(super) const NEW_PATH: Parameter = Parameter::new("new_path", Kind::String);
+pub(super) const OUTLINE_DEPTH: Parameter =
+    Parameter::new("depth", Kind::Integer { min: 1 }).described("For an outline: 1 is the top level");
 pub(super) const OFFSET: Parameter = Parameter::new("offset", Kind::Integer { min: 0 }).described("Results to skip");
 
 impl Parameter {

@@ -44,6 +44,7 @@ pub(crate) enum Request {
     Symbols {
         query: Option<String>,
         file_path: Option<String>,
+        depth: Option<u32>,
         offset: Option<u32>,
     },
     Hover {
@@ -54,6 +55,10 @@ pub(crate) enum Request {
         #[serde(flatten)]
         target: Target,
         new_name: String,
+    },
+    Move {
+        file_path: String,
+        new_path: String,
     },
     Fixes {
         file_path: String,

@@ -4,7 +4,8 @@ use serde_json::{Map, Value, json};
 
 use super::Request;
 use super::parameters::{
-    CHARACTER, CONTEXT, DEPTH, FILE_PATH, LINE, NEW_NAME, OFFSET, Parameter, QUERY, SEVERITY, SINCE, SYMBOL,
+    CHARACTER, CONTEXT, DEPTH, FILE_PATH, LINE, NEW_NAME, NEW_PATH, OFFSET, OUTLINE_DEPTH, Parameter, QUERY, SEVERITY,
+    SINCE, SYMBOL,
 };
 use crate::base::{Failure, escape};
 
@@ -61,7 +62,7 @@ pub(crate) const ALL: &[Tool] = &[
                       that file's outline.",
         takes_target: false,
         required: &[],
-        optional: &[QUERY, FILE_PATH, OFFSET],
+        optional: &[QUERY, FILE_PATH, OUTLINE_DEPTH, OFFSET],
     },
     Tool {
         name: "hover",
@@ -75,6 +76,13 @@ pub(crate) const ALL: &[Tool] = &[
         description: "The diff that renames a symbol everywhere, for `git apply`, checked for new errors. It writes nothing.",
         takes_target: true,
         required: &[NEW_NAME],
+        optional: &[],
+    },
+    Tool {
+        name: "move",
+        description: "The diff that moves a file or folder and updates its imports, checked for new errors. It writes nothing.",
+        takes_target: false,
+        required: &[FILE_PATH, NEW_PATH],
         optional: &[],
     },
     Tool {

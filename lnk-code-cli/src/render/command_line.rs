@@ -30,7 +30,7 @@ fn words(request: &Request) -> Vec<String> {
         words.push("--in".to_owned());
     }
     words.extend(location);
-    words.extend(take("new_name"));
+    words.extend(take("new_name").or(take("new_path")));
 
     for (name, value) in arguments {
         if let Some(value) = word(value) {

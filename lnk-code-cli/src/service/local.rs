@@ -128,8 +128,8 @@ impl Service for LocalService {
                 let options = options.depth(depth).context(or_zero(context)).offset(or_zero(offset));
                 from_core::places(workspace.callers(&core_target(target)?, &options)?, "callers")
             }
-            Request::Symbols { query, file_path, offset } => {
-                let options = options.offset(or_zero(offset));
+            Request::Symbols { query, file_path, depth, offset } => {
+                let options = options.outline_depth(depth.map_or(usize::MAX, |it| it as usize)).offset(or_zero(offset));
                 from_core::symbols(match (query, file_path) {
                     (Some(query), _) => workspace.symbols(query, &scope(file_path), &options)?,
                     (None, Some(file)) => workspace.outline(file, &options)?,
@@ -141,6 +141,9 @@ impl Service for LocalService {
             Request::Hover { target } => from_core::hover(workspace.hover(&core_target(target)?, &options)?),
             Request::Rename { target, new_name } => {
                 from_core::patch(workspace.rename(&core_target(target)?, new_name, &options)?)
+            }
+            Request::Move { file_path, new_path } => {
+                from_core::patch(workspace.move_path(file_path, new_path, &options)?)
             }
             Request::Fixes { file_path, line, offset } => {
                 from_core::fixes(workspace.fixes(file_path, *line, &options.offset(or_zero(offset)))?)

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::changes;
 use super::since::Revisions;
-use super::view::ViewHost;
+use super::view::KeptView;
 use crate::api::{Answer, Completeness, Options};
 use crate::base::deadline::{Deadline, Interrupt, Outcome};
 use crate::base::environment::Environment;
@@ -25,7 +25,7 @@ pub(crate) struct AnalysisHost {
     pub(crate) vfs: Arc<Vfs>,
     pub(crate) router: Router,
     pub(super) environment: Environment,
-    pub(super) view: Exclusive<Option<ViewHost>>,
+    pub(super) view: Exclusive<Option<KeptView>>,
     pub(super) revisions: Exclusive<Revisions>,
 }
 

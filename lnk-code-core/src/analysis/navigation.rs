@@ -108,6 +108,7 @@ pub(crate) fn require(lookup: &Lookup<'_>, feature: Feature) -> Result<()> {
         Feature::SymbolSearch => ("a search for symbols", "search the text"),
         Feature::Hover => ("hover", "use definition, with context"),
         Feature::Rename => ("renaming", "use references"),
+        Feature::MoveFiles => ("moving files", "move it yourself, and ask for diagnostics"),
         Feature::QuickFixes => ("quick fixes", "make the edit yourself"),
     };
     Err(Error::new(ErrorKind::Unsupported, format!("{} does not offer {what}: {way_out}", lookup.server_name())))

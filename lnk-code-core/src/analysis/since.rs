@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::problems::{self, FileDiagnostics, Report};
-use super::view::View;
+use super::view::{Edited, View};
 use super::{Context, changes};
 use crate::api::fingerprint::{Fingerprint, pair_off, pair_off_same_lines};
 use crate::api::options::Since;
@@ -249,10 +249,10 @@ impl Earlier<'_> {
             return Ok(None);
         }
 
-        let view = View::open(cx, self.overlay)?;
+        let mut view = View::open(cx, self.overlay)?;
         let mut gaps = Vec::new();
-        if !is_folder_known && view.has(folder) {
-            gaps.extend(self.record_answer(cx, folder, view.check(folder, cx.nested_options())?));
+        if !is_folder_known && view.has(folder)? {
+            gaps.extend(self.record_answer(cx, folder, view.check(folder, cx.nested_options(), Edited::Nothing)?));
         }
         // A check of a folder leaves out some files that are checked when they are named or edited.
         for file in unknown().iter().take(limits::EARLIER_NAMED_FILES) {
@@ -260,7 +260,7 @@ impl Earlier<'_> {
                 .iter()
                 .any(|gap: &Gap| gap.kind() == GapKind::Retry || gap.files().iter().any(|it| file.ends_with(it)))
             {
-                gaps.extend(self.record_answer(cx, file, view.check(file, cx.nested_options())?));
+                gaps.extend(self.record_answer(cx, file, view.check(file, cx.nested_options(), Edited::Nothing)?));
             }
         }
         let is_unfinished = gaps.iter().any(|gap| gap.kind() == GapKind::Retry);

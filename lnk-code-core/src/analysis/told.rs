@@ -1,6 +1,6 @@
 //! What an agent has been told in one session, and so what is news to it.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -144,10 +144,10 @@ impl ToldError {
 /// For each present error the earlier one that it is, and the earlier ones that are left over.
 fn pair_off(mut earlier: Vec<ToldError>, present: &[ToldError]) -> (Vec<Option<ToldError>>, Vec<ToldError>) {
     let mut pairs = vec![None; present.len()];
-    // It is unchanged, or its line was edited, or it moved to another file.
-    for (by_file, by_line) in [(true, true), (true, false), (false, true)] {
+    // It is unchanged, or it moved to another file, or its line was edited.
+    for (by_file, by_line) in [(true, true), (false, true), (true, false)] {
         let key = |it: &ToldError| (it.kind, by_file.then_some(it.file), by_line.then_some(it.line));
-        let mut unpaired: HashMap<_, Vec<ToldError>> = HashMap::new();
+        let mut unpaired: BTreeMap<_, Vec<ToldError>> = BTreeMap::new();
         for error in earlier {
             unpaired.entry(key(&error)).or_default().push(error);
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::diff::FileChange;
 use super::problems::{self, Report};
-use super::view::View;
+use super::view::{Edited, View};
 use super::{Context, changes, edit};
 use crate::api::fingerprint::Fingerprint;
 use crate::api::{Answer, Completeness, Diagnostic, Options, Patch, Severity};
@@ -37,9 +37,7 @@ fn added_errors(cx: &Context<'_>, changes: &[FileChange]) -> Outcome<Vec<Diagnos
     let languages = affected_languages(&overlay);
     options.only = Some(Arc::new(move |file| languages.contains(&LANGUAGES.of(file).name())));
 
-    let view = View::open(cx, &overlay)?;
-    let after = view.check(cx.files.root(), options.clone().baseline(&view.baseline_from_disk(overlay.keys())))?;
-    drop(view);
+    let after = View::open(cx, &overlay)?.check(cx.files.root(), options.clone(), Edited::Overlay)?;
     let mut added = errors_of(&after.found);
     if !added.is_empty() {
         let on_disk = options.clone().deadline(cx.deadline.remaining()).baseline(&changes::baseline_from(&overlay));
@@ -61,7 +59,7 @@ fn require_faithful_view(
     changes: &[FileChange],
     options: Options,
 ) -> Outcome<()> {
-    let unchanged = View::open(cx, &Overlay::new())?.check(cx.files.root(), options)?;
+    let unchanged = View::open(cx, &Overlay::new())?.check(cx.files.root(), options, Edited::Nothing)?;
     if without_old(added.to_vec(), &unchanged.found, changes).len() < added.len() {
         let message = "the project does not pass its checks from a copy, as when it names its own folder in a way that cannot be followed";
         return Err(Error::new(ErrorKind::Unsupported, message).into());

@@ -1,6 +1,8 @@
-//! Checks another tree than the disk's, with tools of their own in a view of the project.
+//! Checks another tree than the disk's, with tools of its own.
 //!
-//! The project's files are not written, and its own tools are told nothing, so no other call can see the other text.
+//! They get a view: a copy of the project in the cache. A host's sandbox may hide the cache, so there they first get the
+//! edits as open documents. The project's files are not written, and its own tools are told nothing, so no other call
+//! can see the other text.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,82 +13,87 @@ use crate::api::origin::Origin;
 use crate::api::{Answer, Baseline, Completeness, Options};
 use crate::base::deadline::{Interrupt, Outcome};
 use crate::base::exclusive::ExclusiveGuard;
+use crate::base::gap::{Gap, GapKind};
+use crate::base::text::inline_path;
 use crate::sandbox::Cache;
-use crate::vfs::{self, Overlay, Vfs};
+use crate::vfs::{self, Overlay, Root, Vfs};
 
-/// What a workspace keeps of its view between calls. Dropping it stops the view's tools.
-pub(super) struct ViewHost {
-    host: Box<AnalysisHost>,
+/// What a workspace keeps of its view between calls.
+pub(super) struct KeptView {
+    tools: OwnTools,
+    top: PathBuf,
     cache: Arc<Cache>,
 }
 
-/// One call's use of the view.
+/// A host for another tree. Dropping it stops its tools.
+struct OwnTools(Box<AnalysisHost>);
+
+/// One call's use of the other tree.
 pub(super) struct View<'a> {
     cx: &'a Context<'a>,
-    slot: ExclusiveGuard<'a, Option<ViewHost>>,
-    /// The workspace root's place in the view, and the top of the view.
-    root: PathBuf,
-    top: PathBuf,
+    overlay: &'a Overlay,
+    /// Before the slot, so that its tools are gone when the next call gets that.
+    with_documents: Option<OwnTools>,
+    slot: ExclusiveGuard<'a, Option<KeptView>>,
+    is_written: bool,
+}
+
+/// Which files count as edited. An edit in inactive code, or to a stray file, is checked where an old line is not.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Edited {
+    Nothing,
+    Overlay,
 }
 
 impl<'a> View<'a> {
-    /// Waits until no other call uses the view, and makes it the overlay's tree.
-    pub(super) fn open(cx: &'a Context<'a>, overlay: &Overlay) -> Outcome<View<'a>> {
-        let AnalysisHost { pool, router, environment, view, .. } = cx.host;
-        let mut slot = view.lock(cx.deadline, "another change was being checked")?;
-        let reach = cx.files.reach();
-        let cache = match &*slot {
-            Some(view) => view.cache.clone(),
-            None => Arc::new(Cache::open(cx.files.root(), reach.path(), Path::new("view"), environment)?),
-        };
-        // At the same path each time, so that the tools' own caches hold. A folder's name can be its package's.
-        let own = if cache.is_alone() { cache.path() } else { cache.scratch() };
-        let top = own.canonicalize().unwrap_or(own).join(reach.path().file_name().unwrap_or_default());
-        let root = vfs::write_view(cx.files, cx.files.rules(), overlay, &top, cx.deadline)?;
-        let place = root.path().to_owned();
-
-        // A running tool's sandbox cannot be given what is newly shared.
-        slot.take_if(|view| *view.host.vfs.root() != root);
-        slot.get_or_insert_with(|| {
-            let vfs = Vfs::new(root, cx.files.rules());
-            ViewHost { host: Box::new(AnalysisHost::new(pool.clone(), vfs, router.fork(), environment.clone())), cache }
-        });
-        Ok(View { cx, slot, root: place, top })
+    /// Waits until no other call checks another tree.
+    pub(super) fn open(cx: &'a Context<'a>, overlay: &'a Overlay) -> Outcome<View<'a>> {
+        let slot = cx.host.view.lock(cx.deadline, "another change was being checked")?;
+        let is_wanted = |root: &Root| cx.host.router.is_under_host() && root.has_unsaved_files();
+        let with_documents = cx.files.with_unsaved(overlay).filter(is_wanted).map(|root| OwnTools::new(cx, root));
+        Ok(View { cx, overlay, with_documents, slot, is_written: false })
     }
 
-    /// The view's counterpart of a path in the workspace.
-    fn place_of(&self, path: &Path) -> PathBuf {
-        self.root.iter().chain(self.cx.files.relative(path)).collect()
-    }
-
-    pub(super) fn has(&self, path: &Path) -> bool {
-        self.place_of(path).exists()
-    }
-
-    /// A baseline for which the view's files at these paths count as edited, from their texts on disk.
-    pub(super) fn baseline_from_disk<'p>(&self, paths: impl Iterator<Item = &'p PathBuf>) -> Baseline {
-        let texts: Vec<_> = paths.map(|path| (self.place_of(path), self.cx.files.read_unchanged(path))).collect();
-        Baseline::of(Origin::differing(texts.iter().map(|(place, bytes)| (place.clone(), bytes.as_deref()))))
+    pub(super) fn has(&mut self, path: &Path) -> Outcome<bool> {
+        if self.with_documents.is_some() {
+            return Ok(path.exists());
+        }
+        let cx = self.cx;
+        Ok(self.written()?.tools.place_of(cx, path).exists())
     }
 
     /// The scope, and the paths in the answer, are the workspace's.
-    pub(super) fn check(&self, scope: &Path, options: Options) -> Outcome<Answer<Report>> {
-        let Some(view) = &*self.slot else { return Err(Interrupt::Stale) };
-        let place = self.place_of(scope);
-        let options = options.deadline(self.cx.deadline.remaining());
-        let mut answer = view.host.run(&options, "view", |cx| problems::check(cx, &cx.files.resolve(&place)?))?;
+    pub(super) fn check(&mut self, scope: &Path, options: Options, edited: Edited) -> Outcome<Answer<Report>> {
+        let (cx, overlay) = (self.cx, self.overlay);
+        let edited: Vec<&PathBuf> = overlay.keys().filter(|_| edited == Edited::Overlay).collect();
+        if let Some(tools) = &self.with_documents {
+            let needs_disk =
+                |answer: &Answer<Report>| answer.completeness.gaps().iter().any(|it| it.kind() == GapKind::Unsupported);
+            match tools.check(cx, scope, options.clone(), &edited) {
+                Ok(answer) if !needs_disk(&answer) => return Ok(answer),
+                Ok(_) | Err(Interrupt::Failed(_)) => self.with_documents = None,
+                Err(interrupt) => return Err(interrupt),
+            }
+        }
 
-        let reach = self.cx.files.reach();
-        let (top, reach) = (self.top.to_string_lossy(), reach.path().to_string_lossy());
+        let view = self.written()?;
+        let mut answer = view.tools.check(cx, scope, options, &edited)?;
+        let reach = cx.files.reach();
+        let (top, reach) = (view.top.to_string_lossy(), reach.path().to_string_lossy());
         for file in &mut answer.found.files {
-            file.path = self.cx.files.root().join(view.host.vfs.root().relative(&file.path));
+            file.path = cx.files.root().join(view.tools.root().relative(&file.path));
             for diagnostic in &mut file.diagnostics {
                 diagnostic.message = diagnostic.message.replace(&*top, &reach);
             }
         }
         if let Completeness::Incomplete(gaps) = &mut answer.completeness {
-            for gap in gaps {
+            for gap in &mut *gaps {
                 gap.replace(&top, &reach);
+            }
+            if cx.host.router.is_under_host() && gaps.iter().any(|gap| gap.kind() == GapKind::Tool) {
+                let copy = inline_path(&view.top);
+                let reason = format!("it takes a copy of the project in {copy}, which the host's sandbox must show");
+                gaps.insert(0, Gap::new(GapKind::Sandbox, reason));
             }
         }
         Ok(answer)
@@ -96,10 +103,60 @@ impl<'a> View<'a> {
     pub(super) fn close(mut self) {
         *self.slot = None;
     }
+
+    /// Makes the view the overlay's tree, unless this call has.
+    fn written(&mut self) -> Outcome<&KeptView> {
+        let cx = self.cx;
+        if !self.is_written {
+            let reach = cx.files.reach();
+            let cache = match &*self.slot {
+                Some(view) => view.cache.clone(),
+                None => Arc::new(Cache::open(cx.files.root(), reach.path(), Path::new("view"), &cx.host.environment)?),
+            };
+            // At the same path each time, so that the tools' own caches hold. A folder's name can be its package's.
+            let own = if cache.is_alone() { cache.path() } else { cache.scratch() };
+            let top = own.canonicalize().unwrap_or(own).join(reach.path().file_name().unwrap_or_default());
+            let root = vfs::write_view(cx.files, cx.files.rules(), self.overlay, &top, cx.deadline)?;
+
+            // A running tool's sandbox cannot be given what is newly shared.
+            self.slot.take_if(|view| *view.tools.root() != root);
+            self.slot.get_or_insert_with(|| KeptView { tools: OwnTools::new(cx, root), top, cache });
+            self.is_written = true;
+        }
+        self.slot.as_ref().ok_or(Interrupt::Stale)
+    }
 }
 
-impl Drop for ViewHost {
+impl OwnTools {
+    fn new(cx: &Context<'_>, root: Root) -> OwnTools {
+        let AnalysisHost { pool, router, environment, .. } = cx.host;
+        let vfs = Vfs::new(root, cx.files.rules());
+        OwnTools(Box::new(AnalysisHost::new(pool.clone(), vfs, router.fork(), environment.clone())))
+    }
+
+    fn root(&self) -> &Root {
+        self.0.vfs.root()
+    }
+
+    /// This tree's counterpart of a path in the workspace.
+    fn place_of(&self, cx: &Context<'_>, path: &Path) -> PathBuf {
+        self.root().path().iter().chain(cx.files.relative(path)).collect()
+    }
+
+    fn check(&self, cx: &Context<'_>, scope: &Path, options: Options, edited: &[&PathBuf]) -> Outcome<Answer<Report>> {
+        let mut options = options.deadline(cx.deadline.remaining());
+        if !edited.is_empty() {
+            let texts: Vec<_> = edited.iter().map(|it| (self.place_of(cx, it), cx.files.read_unchanged(it))).collect();
+            let origin = Origin::differing(texts.iter().map(|(place, bytes)| (place.clone(), bytes.as_deref())));
+            options = options.baseline(&Baseline::of(origin));
+        }
+        let place = self.place_of(cx, scope);
+        Ok(self.0.run(&options, "view", |cx| problems::check(cx, &cx.files.resolve(&place)?))?)
+    }
+}
+
+impl Drop for OwnTools {
     fn drop(&mut self) {
-        self.host.pool.close_workspace(self.host.vfs.root().path());
+        self.0.pool.close_workspace(&self.0.vfs);
     }
 }

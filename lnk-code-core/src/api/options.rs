@@ -28,6 +28,7 @@ pub struct Options {
     pub(crate) only: Option<FileFilter>,
     pub(crate) context: usize,
     pub(crate) depth: usize,
+    pub(crate) outline_depth: usize,
     offset: usize,
     limit: usize,
     exclude: Option<Arc<Gitignore>>,
@@ -66,6 +67,7 @@ impl Default for Options {
             only: None,
             context: 0,
             depth: 1,
+            outline_depth: usize::MAX,
             offset: 0,
             limit: limits::PAGE_ITEMS,
             exclude: None,
@@ -141,6 +143,11 @@ impl Options {
     /// How many calls deep to look for callers: from 1, the default, to 10.
     pub fn depth(self, depth: usize) -> Options {
         Options { depth, ..self }
+    }
+
+    /// How many levels of an outline to give: 1 is the top level, and 2 adds its members. The default is all.
+    pub fn outline_depth(self, outline_depth: usize) -> Options {
+        Options { outline_depth, ..self }
     }
 
     /// How many items of a list to skip.

@@ -106,6 +106,11 @@ pub(crate) trait Adapter: Navigator {
 
     fn check(&self, server: Connection<'_>, check: &Check<'_>) -> Outcome<()>;
 
+    /// Whether an open document stands in for its file in the checks of all other files too.
+    fn checks_unsaved_text(&self) -> bool {
+        false
+    }
+
     /// Text that holds the server's version. Some give it only in their first log line.
     fn version_text(&self, client: &Client, info: &ServerInfo) -> String {
         format!("{} {}", info.version(), client.first_notice())

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::panic::RefUnwindSafe;
 use std::path::{Path, PathBuf};
 
+use super::moves::{Move, MovePlan};
 use super::toolchain::{Launch, ToolSearch};
 use super::{
     AdapterKind, CheckerEntry, CreateCommand, Declaration, FilePosition, LanguageEntry, Lookup, Outline, ServerEntry,
@@ -165,6 +166,13 @@ pub(crate) trait Language: Send + Sync + RefUnwindSafe {
 
     fn imports(&self) -> Option<&dyn Imports> {
         None
+    }
+
+    // Moves.
+
+    /// What must change for the imports to hold after a move.
+    fn plan_move(&self, lookup: &Lookup<'_>, moved: &Move) -> Outcome<MovePlan> {
+        moved.ask_server(lookup)
     }
 
     // What follows from the above. These are not meant to be overridden.

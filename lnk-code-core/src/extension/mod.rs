@@ -16,6 +16,7 @@ mod ledger;
 mod lexer;
 mod lookup;
 pub(crate) mod marks;
+pub(crate) mod moves;
 pub(crate) mod names;
 mod navigator;
 mod outline;

@@ -119,6 +119,28 @@ impl LanguageServer {
         Connection { client: &self.client, files: job.files, deadline: job.deadline }
     }
 
+    /// Its own sources become open documents. It must not depend on any other file that is unsaved.
+    fn check_unsaved_text(&self, server: Connection<'_>, check: &Check<'_>) -> Outcome<()> {
+        let reads_the_disk = || {
+            let message = format!("{} would read the edited files from the disk", self.client.name);
+            Err(Error::new(ErrorKind::Unsupported, message).into())
+        };
+        if !self.adapter.checks_unsaved_text() {
+            return reads_the_disk();
+        }
+        // Some drop a document that comes while they load. A failure to load is the check's to report.
+        self.adapter.ready(server)?;
+        let (own, others): (Vec<_>, Vec<_>) = server.files.unsaved_files().partition(|it| self.client.spec.serves(it));
+        for file in own {
+            server.keep_open(file)?;
+        }
+        self.adapter.check(server, check)?;
+        let matters = |file: &PathBuf| {
+            self.client.read_set().get(file).is_some() || self.reaction(&Change::unsaved(file)) != Reaction::Ignore
+        };
+        if others.into_iter().any(matters) { reads_the_disk() } else { Ok(()) }
+    }
+
     fn initialize(&self, job: Job<'_>, initialization: &Initialization) -> Outcome<()> {
         let (what, detail) = match self.connection(job).initialize(initialization) {
             Ok(_) => return Ok(()),
@@ -188,7 +210,11 @@ impl Checker for LanguageServer {
         if !self.adapter.has_completion_signal() {
             check.assume_finished();
         }
-        self.adapter.check(self.connection(job), &Check { encoding: &|file| self.client.encoding(file), ..*check })
+        let check = Check { encoding: &|file| self.client.encoding(file), ..*check };
+        if job.files.has_unsaved_files() {
+            return self.check_unsaved_text(self.connection(job), &check);
+        }
+        self.adapter.check(self.connection(job), &check)
     }
 
     fn add_partial_results(&self, files: &[PathBuf], ledger: &mut Ledger) {

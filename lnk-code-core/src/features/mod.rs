@@ -6,6 +6,7 @@ pub(crate) mod diagnostics;
 pub(crate) mod fixes;
 pub(crate) mod hover;
 pub(crate) mod implementations;
+pub(crate) mod moving;
 pub(crate) mod news;
 pub(crate) mod references;
 pub(crate) mod rename;

@@ -17,10 +17,11 @@ use crate::vfs::Pattern;
 
 pub(crate) fn outline(cx: &Context<'_>, file: &Path) -> Outcome<Page<Symbol>> {
     let (file, project) = named_file(cx, file)?;
-    let declared = with_lookup(cx, &project, &file, |lookup| {
+    let mut declared = with_lookup(cx, &project, &file, |lookup| {
         navigation::require(lookup, Feature::Outline)?;
         declarations::in_file(lookup, &file, &[], &|_| true)
     })?;
+    declared.retain(|declaration| declaration.scope.len() < cx.options.outline_depth);
     Ok(cx.options.page(declared).try_map(|declaration| symbol(cx, &file, &declaration))?)
 }
 

@@ -1,4 +1,4 @@
-//! The documents that are open in a server. They always hold what the disk holds, and their number is bounded.
+//! The documents that are open in a server. They always hold what the snapshot holds, and their number is bounded.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -72,6 +72,13 @@ impl<'a> Connection<'a> {
     /// Opens a file unless it is open.
     pub(crate) fn open(&self, path: &Path) -> Result<OpenDocument<'a>> {
         self.hold(&mut lock(&self.client.documents), path)
+    }
+
+    /// Opens a file for as long as the server runs.
+    pub(crate) fn keep_open(&self, path: &Path) -> Result<()> {
+        let _open = self.open(path)?;
+        *lock(&self.client.documents).holds.entry(path.to_owned()).or_default() += 1;
+        Ok(())
     }
 
     /// Opens a file afresh, so that the server keeps nothing of what it knew.

@@ -20,6 +20,7 @@ pub(crate) enum Feature {
     SymbolSearch,
     Hover,
     Rename,
+    MoveFiles,
     QuickFixes,
 }
 
@@ -35,6 +36,7 @@ impl Feature {
             Feature::SymbolSearch => "/workspaceSymbolProvider",
             Feature::Hover => "/hoverProvider",
             Feature::Rename => "/renameProvider",
+            Feature::MoveFiles => "/workspace/fileOperations/willRename",
             Feature::QuickFixes => "/codeActionProvider",
         }
     }
@@ -133,6 +135,7 @@ fn capabilities() -> Value {
             "workspaceFolders": true,
             "didChangeWatchedFiles": {"dynamicRegistration": true, "relativePatternSupport": true},
             "symbol": {"symbolKind": symbol_kinds},
+            // No `fileOperations`: with `willRename`, a server may leave the edits out of a rename that moves files.
             // Edits are only ever shown as diffs, and a diff can move files.
             "workspaceEdit": {"documentChanges": true, "resourceOperations": ["create", "rename", "delete"]},
         },

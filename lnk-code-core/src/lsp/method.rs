@@ -26,6 +26,7 @@ pub(crate) const SYMBOLS: &str = request::WorkspaceSymbolRequest::METHOD;
 pub(crate) const PREPARE_CALLS: &str = request::CallHierarchyPrepare::METHOD;
 pub(crate) const INCOMING_CALLS: &str = request::CallHierarchyIncomingCalls::METHOD;
 pub(crate) const RENAME: &str = request::Rename::METHOD;
+pub(crate) const WILL_RENAME_FILES: &str = request::WillRenameFiles::METHOD;
 pub(crate) const CODE_ACTION: &str = request::CodeActionRequest::METHOD;
 pub(crate) const RESOLVE_CODE_ACTION: &str = request::CodeActionResolveRequest::METHOD;
 

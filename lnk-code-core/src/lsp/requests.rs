@@ -62,6 +62,11 @@ impl<'a> Connection<'a> {
         Ok(WorkspaceEdit::read(&self.request(method::RENAME, params)?))
     }
 
+    pub(crate) fn will_rename_file(&self, from: &Path, to: &Path) -> Outcome<WorkspaceEdit> {
+        let params = json!({"files": [{"oldUri": uri::from_path(from), "newUri": uri::from_path(to)}]});
+        Ok(WorkspaceEdit::read(&self.request(method::WILL_RENAME_FILES, params)?))
+    }
+
     /// The fixes for problems that share a span, the preferred ones first.
     pub(crate) fn quick_fixes(&self, file: &Path, span: Span, problems: &[&Problem]) -> Outcome<Vec<QuickFix>> {
         let diagnostics: Vec<Value> = problems.iter().map(|problem| problem.write()).collect();

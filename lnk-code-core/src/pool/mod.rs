@@ -65,8 +65,20 @@ pub(crate) struct Pool {
     waiting: Arc<Mutex<Wakers>>,
 }
 
-/// The workspace root, and the project in it.
-type Key = (PathBuf, Project);
+type Key = (Tree, Project);
+
+/// The files that a tool sees. One that is given unsaved text serves no other caller.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Tree {
+    root: PathBuf,
+    has_unsaved_files: bool,
+}
+
+impl Tree {
+    fn of(vfs: &Vfs) -> Tree {
+        Tree { root: vfs.root().path().to_owned(), has_unsaved_files: vfs.root().has_unsaved_files() }
+    }
+}
 
 impl Pool {
     pub(crate) fn new(options: PoolOptions, tools: usize) -> Pool {
@@ -167,7 +179,7 @@ impl Pool {
 }
 
 fn key(vfs: &Vfs, project: &Project) -> Key {
-    (vfs.root().path().to_owned(), project.clone())
+    (Tree::of(vfs), project.clone())
 }
 
 impl Drop for Pool {

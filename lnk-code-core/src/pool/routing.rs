@@ -71,6 +71,10 @@ impl Router {
         Router::new(self.languages, self.toolbox.clone())
     }
 
+    pub(crate) fn is_under_host(&self) -> bool {
+        self.toolbox.is_under_host
+    }
+
     pub(crate) fn specs(&self) -> impl Iterator<Item = &ServerSpec> {
         self.toolbox.specs()
     }

@@ -1,13 +1,14 @@
 //! What a pool's owner may see of its running tools, and how it makes one go.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Pool;
 use super::actor::Actor;
+use super::{Pool, Tree};
 use crate::base::limits;
 use crate::base::sync::lock;
+use crate::vfs::Vfs;
 
 /// A server that runs, or is starting.
 #[derive(Clone, Debug)]
@@ -44,8 +45,9 @@ impl Pool {
     }
 
     /// Stops the tools of one workspace, which no call may be using.
-    pub(crate) fn close_workspace(&self, folder: &Path) {
-        let closed: Vec<_> = lock(&self.actors).extract_if(|(root, _), _| root == folder).collect();
+    pub(crate) fn close_workspace(&self, vfs: &Vfs) {
+        let own = Tree::of(vfs);
+        let closed: Vec<_> = lock(&self.actors).extract_if(|(tree, _), _| *tree == own).collect();
         for (_, actor) in closed {
             actor.close();
         }

@@ -13,6 +13,7 @@ pub(crate) struct Toolbox {
     servers: Vec<Server>,
     checkers: Vec<Checker>,
     user_checkers: Vec<(UserChecker, Arc<dyn Tool>)>,
+    pub(super) is_under_host: bool,
 }
 
 pub(super) struct Server {
@@ -45,7 +46,7 @@ impl Toolbox {
             servers
                 .push(Server { tool: Arc::new(ServerTool { spec: spec.clone(), launcher: launcher.clone() }), spec });
         }
-        Toolbox { servers, checkers, user_checkers: Vec::new() }
+        Toolbox { servers, checkers, user_checkers: Vec::new(), is_under_host: launcher.is_under_host() }
     }
 
     pub(crate) fn with_user_checkers(mut self, launcher: &Arc<Launcher>, checkers: Vec<UserChecker>) -> Toolbox {

@@ -39,13 +39,12 @@ const SYSTEM: [&str; 23] = [
 ];
 
 /// The same on macOS. `/System` as a whole would take in the users' files, and Homebrew's `etc` and `var` hold secrets.
-const MACOS_SYSTEM: [&str; 15] = [
+const MACOS_SYSTEM: [&str; 14] = [
     "/System/Library",
     "/System/Volumes/Preboot/Cryptexes",
     "/Library/Apple",
     "/Library/Developer/CommandLineTools",
     "/Library/Frameworks",
-    "/Library/Java/JavaVirtualMachines",
     "/Applications/Xcode.app",
     "/opt/homebrew/Cellar",
     "/opt/homebrew/bin",

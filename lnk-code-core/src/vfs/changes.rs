@@ -38,6 +38,11 @@ impl Change {
         Change { path: path.to_owned(), kind, is_package: false, mtime, former_mtime, arrived }
     }
 
+    /// An edit that is not on disk, and so has no times.
+    pub(crate) fn unsaved(path: &Path) -> Change {
+        Change { kind: ChangeKind::Changed, ..Change::between(path, None, None) }
+    }
+
     /// Whether a server that goes by the mtime would miss this.
     pub(crate) fn kept_mtime(&self) -> bool {
         self.kind == ChangeKind::Changed && self.former_mtime == Some(self.mtime)

@@ -1,5 +1,6 @@
 //! Reads files, but only beneath the workspace root.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
@@ -12,6 +13,7 @@ use nix::errno::Errno;
 use nix::fcntl::{OFlag, open, openat};
 use nix::sys::stat::Mode;
 
+use super::overlay::{Content, Overlay};
 use crate::base::environment::Environment;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::{FILE_BYTES, PATH_BYTES};
@@ -26,6 +28,8 @@ pub(crate) struct Root {
     reach: Arc<Path>,
     /// For a view: what it links to in the project, which tools may read too.
     shared: Arc<[PathBuf]>,
+    /// Texts that are read in place of the disk's.
+    unsaved: Arc<BTreeMap<PathBuf, Vec<u8>>>,
 }
 
 impl Root {
@@ -38,7 +42,7 @@ impl Root {
         let root = path.canonicalize().map_err(|error| refuse(&error))?;
         root.read_dir().map_err(|error| refuse(&error))?;
         let path: Arc<Path> = root.into();
-        Ok(Root { reach: path.clone(), path, shared: Arc::default() })
+        Ok(Root { reach: path.clone(), path, shared: Arc::default(), unsaved: Arc::default() })
     }
 
     /// Extends the reach to the repository that encloses the root, unless that is the home folder or above.
@@ -57,7 +61,26 @@ impl Root {
     /// This root at `place`, in a view whose top is `top`.
     pub(super) fn in_view(top: &Path, place: &Path, mut shared: Vec<PathBuf>) -> Root {
         shared.sort();
-        Root { path: place.into(), reach: top.into(), shared: shared.into() }
+        Root { path: place.into(), reach: top.into(), shared: shared.into(), unsaved: Arc::default() }
+    }
+
+    /// This root with an overlay's texts. `None` unless it only edits files that exist.
+    pub(crate) fn with_unsaved(&self, overlay: &Overlay) -> Option<Root> {
+        let mut unsaved = BTreeMap::new();
+        for (path, content) in overlay {
+            let Some(Content::Bytes(bytes)) = content.as_ref().filter(|_| path.is_file()) else { return None };
+            unsaved.insert(path.clone(), bytes.clone());
+        }
+        Some(Root { unsaved: unsaved.into(), ..self.clone() })
+    }
+
+    /// The files whose text here is not what the disk has. A tool knows it only from an open document.
+    pub(crate) fn unsaved_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.unsaved.keys()
+    }
+
+    pub(crate) fn has_unsaved_files(&self) -> bool {
+        !self.unsaved.is_empty()
     }
 
     pub(crate) fn shared(&self) -> &[PathBuf] {
@@ -146,6 +169,9 @@ impl Root {
     }
 
     pub(crate) fn read_bytes(&self, path: &Path) -> Result<Vec<u8>> {
+        if let Some(bytes) = self.unsaved.get(path) {
+            return Ok(bytes.clone());
+        }
         let (file, size) = self.open_file(path)?;
         let mut bytes = Vec::new();
         if size <= FILE_BYTES as u64 {

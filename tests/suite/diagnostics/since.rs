@@ -1,6 +1,6 @@
 //! Problems compared with an earlier tree: a git revision, or the start of a baseline.
 
-use lnk_code_core::{Baseline, Diagnostics, ErrorKind, Options, Scope, Severity};
+use lnk_code_core::{Baseline, Diagnostics, ErrorKind, Options, Sandbox, Scope, Severity, Target};
 
 use super::kit;
 use crate::support::{MARK, Project, Server, confirmed, options};
@@ -32,6 +32,26 @@ fn only_what_a_revision_did_not_have_is_given(server: Server) {
     project.shell("git diff --cached --quiet && git add . && git commit -qm two");
     assert_eq!(errors(&project, options().since("HEAD")).existing, Some(2));
     assert_eq!(errors(&project, options().since("HEAD~1")).errors, 1);
+}
+
+on_servers!(edits_are_open_documents_where_a_host_hides_the_cache: gopls, pyright, ty, typescript_language_server, tsc);
+fn edits_are_open_documents_where_a_host_hides_the_cache(server: Server) {
+    let kit = kit::of(server);
+    let project = project!(server, kit.fixture);
+    let script = r#"case $PWD in "$0"*) shift; exec "$@";; esac; exit 1"#;
+    let host = Sandbox::command(["sh", "-c", script, project.root.to_str().unwrap()]).unwrap();
+    let workspace = project.pool().sandbox(host).build().unwrap().workspace(&project.root).unwrap();
+    let since = |revision| confirmed(workspace.diagnostics(&Scope::all(), &options().since(revision)));
+    let (old, new) = if server == Server::Gopls { ("Add", "Plus") } else { ("add", "plus") };
+    project.shell("git init -q && git add . && git commit -qm healthy");
+    assert!(confirmed(workspace.rename(&Target::symbol_in(old, kit.sums), new, &options())).verified);
+
+    project.replace(kit.sums, kit.parameters.0, kit.parameters.1);
+    assert_eq!(since("HEAD").errors, 1);
+    // The earlier text of one file must give the same error in another.
+    project.shell("git commit -qam broken");
+    project.write(kit.sums, format!("{}\n{} More.\n", project.read(kit.sums), kit.comment));
+    assert_eq!((since("HEAD").errors, since("HEAD").existing, since("HEAD~1").errors), (0, Some(1), 1));
 }
 
 on_servers!(a_revision_that_is_not_there_is_an_error_and_git_runs_nothing: ty);

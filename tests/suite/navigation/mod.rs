@@ -6,6 +6,7 @@ mod every_tool;
 mod files;
 mod front_ends;
 mod lists;
+mod moves;
 mod projects;
 mod renames;
 mod several_targets;

@@ -16,17 +16,19 @@ fn a_rename_is_verified_unless_it_adds_an_error(server: Server) {
         //- till.py
         from sums import add
         old: str = add
-        def total(plus: int) -> int: return add(plus)
+        class Tape:
+            def write(self, text: str, /) -> None: ...
+        print(add(1), file=Tape())
         "#
     );
     let before = project.errors();
     assert!(confirmed(project.workspace().rename(&Target::symbol("add"), "sum_up", &options())).verified);
 
-    let answer = project.workspace().rename(&Target::symbol("total"), "add", &options()).unwrap();
+    let answer = project.workspace().rename(&Target::symbol("Tape.write"), "put", &options()).unwrap();
     let (completeness, patch) = answer.parts();
     let [gap] = completeness.gaps() else { panic!("{answer:#?}") };
     assert!(gap.message().starts_with("the diff would add") && gap.detail().unwrap().starts_with("till.py:"), "{gap}");
-    assert!(!patch.verified && patch.diff.contains("+def add(plus: int)"));
+    assert!(!patch.verified && patch.diff.contains("+    def put(self"));
     assert_eq!(project.errors(), before);
 }
 

@@ -7,7 +7,7 @@ use crate::base::{Failure, escape, output};
 use crate::render::lines;
 
 /// Gaps come first, since a step shows only its first ten errors.
-pub(in crate::render) fn print(report: &Report<'_>) -> Result<(), Failure> {
+pub(crate) fn print(report: &Report<'_>) -> Result<(), Failure> {
     let mut text = String::new();
     for gap in report.gaps() {
         text += &format!("::error title=Link Code::{}\n", data(&gap));

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::{Report, print_json, rule};
 use crate::base::Failure;
 
-pub(in crate::render) fn print(report: &Report<'_>) -> Result<(), Failure> {
+pub(crate) fn print(report: &Report<'_>) -> Result<(), Failure> {
     let mut copies: HashMap<String, usize> = HashMap::new();
     let mut entries = Vec::new();
     for diagnostic in report.items.iter().map(|item| &item.diagnostic) {

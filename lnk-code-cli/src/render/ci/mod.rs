@@ -12,7 +12,7 @@ use super::lines;
 use crate::base::{Failure, escape, output};
 use crate::protocol::{Diagnostic, DiagnosticItem, Findings, Response};
 
-pub(super) struct Report<'a> {
+pub(crate) struct Report<'a> {
     response: &'a Response,
     items: &'a [DiagnosticItem],
     /// The way from the top of the repository to the workspace root.

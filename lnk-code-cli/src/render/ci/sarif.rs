@@ -12,7 +12,7 @@ use crate::protocol::DiagnosticItem;
 
 const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-pub(in crate::render) fn print(report: &Report<'_>) -> Result<(), Failure> {
+pub(crate) fn print(report: &Report<'_>) -> Result<(), Failure> {
     let rules: BTreeSet<String> = report.items.iter().map(|item| rule(&item.diagnostic)).collect();
     let describe =
         |id| json!({"id": id, "shortDescription": {"text": id}, "fullDescription": {"text": id}, "help": {"text": id}});

@@ -25,6 +25,8 @@ pub(crate) struct Invocation {
     pub(super) dropped_variables: Vec<OsString>,
     input: Vec<u8>,
     is_quick: bool,
+    /// Whether what it prints depends on the text of the sources.
+    pub(super) is_check: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -44,6 +46,7 @@ impl Invocation {
             dropped_variables: Vec::new(),
             input: Vec::new(),
             is_quick: false,
+            is_check: true,
         }
     }
 
@@ -74,7 +77,12 @@ impl Invocation {
 
     /// For a question about the set-up. It gets a time limit, since no watchdog runs before a tool has started.
     pub(crate) fn quick(self) -> Invocation {
-        Invocation { is_quick: true, ..self }
+        Invocation { is_quick: true, ..self.about_setup() }
+    }
+
+    /// For a question about the set-up that may take long, such as which files a project has.
+    pub(crate) fn about_setup(self) -> Invocation {
+        Invocation { is_check: false, ..self }
     }
 
     /// Feeds the process, and reads it until it and all that it started have ended.

@@ -68,7 +68,13 @@ impl Launcher {
             }
             SandboxKind::Unconfined => outside(Vec::new()),
         };
-        Ok(Runner { program, root: root.to_owned(), folders, confinement, commands: Mutex::default() })
+        let (commands, has_unsaved_files) = (Mutex::default(), files.has_unsaved_files());
+        Ok(Runner { program, root: root.to_owned(), folders, confinement, commands, has_unsaved_files })
+    }
+
+    /// Whether a host's sandbox decides what tools may read.
+    pub(crate) fn is_under_host(&self) -> bool {
+        matches!(self.sandbox.kind, SandboxKind::Prefix { .. })
     }
 
     /// The workspace root, reaching as far as a tool may read.

@@ -9,7 +9,7 @@ use std::time::Instant;
 use super::{Invocation, Output, Resources};
 use crate::base::deadline::{Deadline, Interrupt, Outcome};
 use crate::base::environment::Environment;
-use crate::base::error::Result;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::gap::{Gap, GapKind};
 use crate::base::programs;
 use crate::base::sync::lock;
@@ -27,6 +27,8 @@ pub(crate) struct Runner {
     pub(super) folders: Vec<PathBuf>,
     pub(super) confinement: Confinement,
     pub(super) commands: Mutex<Commands>,
+    /// Then the disk does not hold the text that is to be checked.
+    pub(super) has_unsaved_files: bool,
 }
 
 pub(super) enum Confinement {
@@ -66,6 +68,11 @@ impl Runner {
 
     /// Runs a command to its end. Any exit status is an `Ok`: a host's sandbox that forbids the program gives one too.
     pub(crate) fn run(&self, invocation: &Invocation, deadline: &Deadline) -> Outcome<Output> {
+        if self.has_unsaved_files && invocation.is_check {
+            return Err(
+                Error::new(ErrorKind::Unsupported, "a command would read the edited files from the disk").into()
+            );
+        }
         let mut process = self.spawn(invocation, Streams::Piped)?;
         let pipes = process.take_pipes().ok_or(Interrupt::Stale)?;
         let process = Arc::new(process);

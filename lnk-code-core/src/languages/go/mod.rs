@@ -4,6 +4,7 @@ mod build_errors;
 mod gopls;
 mod manifest;
 mod methods;
+mod moves;
 mod outside;
 mod sources;
 mod summary;
@@ -15,6 +16,7 @@ use std::path::Path;
 use self::manifest::Manifest;
 use crate::base::deadline::Outcome;
 use crate::base::error::Result;
+use crate::extension::moves::{Move, MovePlan};
 use crate::extension::roots::Nearest;
 use crate::extension::toolchain::Launch;
 use crate::extension::{AdapterKind, Language, LanguageEntry, Lookup, SymbolRef, names};
@@ -48,6 +50,10 @@ impl Language for Go {
 
     fn renamed_together(&self, lookup: &Lookup<'_>, symbol: &SymbolRef, new_name: &str) -> Outcome<Vec<SymbolRef>> {
         methods::renamed_together(lookup, symbol, new_name)
+    }
+
+    fn plan_move(&self, lookup: &Lookup<'_>, moved: &Move) -> Outcome<MovePlan> {
+        moves::plan(self, lookup, moved)
     }
 
     fn module_path(&self, files: &Snapshot, file: &Path) -> Vec<String> {

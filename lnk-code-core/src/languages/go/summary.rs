@@ -9,6 +9,8 @@ pub(super) struct Summary {
     pub(super) head: Head,
     /// Where the package's name is.
     pub(super) package_at: Range<usize>,
+    /// Where each path of `head.imports` begins.
+    pub(super) imports_at: Vec<usize>,
     pub(super) declares_main: bool,
     /// Where each function with no body begins, unless a directive may give it one.
     pub(super) bodiless_functions: Vec<usize>,
@@ -48,7 +50,10 @@ impl Summary {
                 }
                 [word, rest @ ..] if word.text == "import" => {
                     let paths = rest.iter().filter(|token| token.text.starts_with(['"', '`']));
-                    summary.head.imports.extend(paths.map(|path| path.text.trim_matches(['"', '`']).to_owned()));
+                    for path in paths {
+                        summary.head.imports.push(path.text.trim_matches(['"', '`']).to_owned());
+                        summary.imports_at.push(path.at + 1);
+                    }
                 }
                 [word, name, ..] if word.text == "func" => {
                     summary.declares_main |= name.text == "main";

@@ -4,12 +4,14 @@ mod basedpyright_command;
 mod batch;
 mod classes;
 mod environment;
+mod import_statements;
 mod imports;
 mod inactive_code;
 mod install;
 mod interface;
 mod manifest;
 mod missed_uses;
+mod moves;
 mod mypy;
 mod notebook;
 mod overrides;
@@ -36,6 +38,7 @@ use crate::base::deadline::Outcome;
 use crate::base::error::{Error, Result};
 use crate::base::sync::lock;
 use crate::base::text::{occurrences, word_at};
+use crate::extension::moves::{Move, MovePlan};
 use crate::extension::roots::Nearest;
 use crate::extension::toolchain::{Launch, ToolSearch};
 use crate::extension::{
@@ -153,6 +156,10 @@ impl Language for Python {
         let name = declaration.name.as_str();
         let is_special = name.starts_with("__") && name.ends_with("__") && name != "__init__";
         is_special && declaration.is_callable() && !declaration.scope.is_empty()
+    }
+
+    fn plan_move(&self, lookup: &Lookup<'_>, moved: &Move) -> Outcome<MovePlan> {
+        moves::plan(self, lookup, moved)
     }
 
     fn inactive_code(&self) -> Option<&dyn InactiveCode> {

@@ -154,6 +154,10 @@ impl Adapter for Pyright {
         }
         unresolved::explain(&self.setup, Job { files: server.files, deadline: server.deadline }, check)
     }
+
+    fn checks_unsaved_text(&self) -> bool {
+        true
+    }
 }
 
 impl Pyright {

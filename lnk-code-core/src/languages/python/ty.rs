@@ -151,6 +151,10 @@ impl Adapter for Ty {
         }
         unresolved::explain(&self.configuration.setup, job, check)
     }
+
+    fn checks_unsaved_text(&self) -> bool {
+        true
+    }
 }
 
 impl Navigator for Ty {

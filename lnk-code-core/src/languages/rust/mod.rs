@@ -8,6 +8,7 @@ mod freshness;
 mod inactive_code;
 mod inactive_regions;
 mod modules;
+mod moves;
 mod project;
 mod rust_analyzer;
 mod rustup;
@@ -20,11 +21,13 @@ use std::path::{Path, PathBuf};
 use self::cargo::Cargo;
 use self::cargo::clippy::{self, Clippy};
 use crate::api::ServerSpec;
+use crate::base::deadline::Outcome;
 use crate::base::error::Result;
+use crate::extension::moves::{Move, MovePlan};
 use crate::extension::roots::Nearest;
 use crate::extension::toolchain::{Launch, ToolSearch};
 use crate::extension::{
-    AdapterKind, AdapterStart, CheckerEntry, CreateCommand, Declaration, InactiveCode, Language, LanguageEntry,
+    AdapterKind, AdapterStart, CheckerEntry, CreateCommand, Declaration, InactiveCode, Language, LanguageEntry, Lookup,
     SymbolLabel, marks, names,
 };
 use crate::vfs::Snapshot;
@@ -118,6 +121,10 @@ impl Language for Rust {
     fn is_called_implicitly(&self, declaration: &Declaration) -> bool {
         let interface = declaration.interface.as_deref().and_then(|written| names::split(written).pop());
         interface.is_some_and(|name| IMPLICIT_TRAITS.contains(&name.trim_end_matches("Assign")))
+    }
+
+    fn plan_move(&self, lookup: &Lookup<'_>, moved: &Move) -> Outcome<MovePlan> {
+        moves::plan(self, lookup, moved)
     }
 
     fn inactive_code(&self) -> Option<&dyn InactiveCode> {

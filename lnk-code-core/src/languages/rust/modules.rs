@@ -44,6 +44,12 @@ impl Modules {
         declarers.into_iter().cloned().collect()
     }
 
+    /// The file whose `mod` finds this one by its name.
+    pub(super) fn declarer_by_name(&self, file: &Path) -> Option<&Path> {
+        let (declarer, _) = self.0.get(file)?.iter().find(|(_, link)| link.kind == LinkKind::ModuleByName)?;
+        Some(declarer)
+    }
+
     /// The way to a file from one that `is_top`, which may be the file itself.
     pub(super) fn chain(&self, file: &Path, is_top: impl Fn(&Path) -> bool) -> Option<Chain> {
         let mut seen = HashSet::new();

@@ -93,12 +93,12 @@ impl Compiler {
 
     /// Loads a configuration, and checks no types.
     pub(super) fn list(&self, runner: &Runner, deadline: &Deadline, config: &Path) -> Outcome<Result<Program, Gap>> {
-        run(runner, deadline, &self.on(config).arguments(["--listFilesOnly"]), config)
+        run(runner, deadline, &self.on(config).arguments(["--listFilesOnly"]).about_setup(), config)
     }
 
     /// Only reads a configuration. The files are those that it includes, without what they import.
     pub(super) fn read(&self, runner: &Runner, deadline: &Deadline, config: &Path) -> Outcome<Result<Program, Gap>> {
-        let command = self.on(config).arguments(["--showConfig"]);
+        let command = self.on(config).arguments(["--showConfig"]).about_setup();
         let output = runner.run(&command, deadline)?;
         let mut program = read_output(&output.stdout, runner.folder_of(&command), config);
         match serde_json::from_str::<serde_json::Value>(&output.stdout) {

@@ -93,6 +93,10 @@ impl Adapter for Tsc {
     fn check(&self, server: Connection<'_>, check: &Check<'_>) -> Outcome<()> {
         check::check(self, server, check)
     }
+
+    fn checks_unsaved_text(&self) -> bool {
+        true
+    }
 }
 
 impl Navigator for Tsc {

@@ -76,6 +76,10 @@ impl Adapter for Tsserver {
     fn check(&self, server: Connection<'_>, check: &Check<'_>) -> Outcome<()> {
         check::check(self, server, check)
     }
+
+    fn checks_unsaved_text(&self) -> bool {
+        true
+    }
 }
 
 impl Navigator for Tsserver {

@@ -193,6 +193,10 @@ impl Adapter for Gopls {
             Err(_) => info.version().to_owned(),
         }
     }
+
+    fn checks_unsaved_text(&self) -> bool {
+        true
+    }
 }
 
 impl Navigator for Gopls {
