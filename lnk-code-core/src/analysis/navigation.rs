@@ -35,6 +35,7 @@ pub(crate) fn with_lookup_and_fault<T>(
     work: impl FnOnce(&Lookup<'_>, Option<Gap>) -> Outcome<T>,
 ) -> Outcome<T> {
     let lease = cx.host.pool.lease(&cx.host.vfs, project, cx.deadline)?;
+    let _work = lease.begin_work();
     let checker = lease.checker(cx.deadline)?;
     let navigation = checker.navigation().ok_or_else(|| cannot_navigate(cx, file))?;
     let mentions = |name: &str| mentions::in_project(cx, project, name);

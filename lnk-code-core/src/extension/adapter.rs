@@ -3,7 +3,7 @@
 //! A message that merely arrives after a change proves nothing. Only a reply, a version or a cycle that we started ties
 //! it to the change.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -105,6 +105,12 @@ pub(crate) trait Adapter: Navigator {
     }
 
     fn check(&self, server: Connection<'_>, check: &Check<'_>) -> Outcome<()>;
+
+    /// The sources that git ignores and that the project's own command checks all the same, such as generated code.
+    /// They join each check of a folder.
+    fn ignored_sources(&self, _files: &Snapshot) -> Vec<PathBuf> {
+        Vec::new()
+    }
 
     /// Whether an open document stands in for its file in the checks of all other files too.
     fn checks_unsaved_text(&self) -> bool {

@@ -210,7 +210,12 @@ impl Checker for LanguageServer {
         if !self.adapter.has_completion_signal() {
             check.assume_finished();
         }
-        let check = Check { encoding: &|file| self.client.encoding(file), ..*check };
+        let mut request = check.request.clone();
+        if !request.is_named {
+            let ignored = self.adapter.ignored_sources(job.files);
+            request.files.extend(ignored.into_iter().filter(|file| !check.files().contains(file)));
+        }
+        let check = Check { request: &request, encoding: &|file| self.client.encoding(file), ..*check };
         if job.files.has_unsaved_files() {
             return self.check_unsaved_text(self.connection(job), &check);
         }

@@ -4,6 +4,7 @@
 //! tool, not to the call: it outlives the call's deadline, and a later call joins it if the disk has not changed.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -22,10 +23,23 @@ pub(super) struct Actor {
     pub(super) project: Project,
     pub(super) vfs: Arc<Vfs>,
     pub(super) options: PoolOptions,
+    /// How many jobs and searches the tool is at.
+    pub(super) work: Arc<AtomicUsize>,
     state: Mutex<QueueState>,
     watchdog: Mutex<Watchdog>,
     /// The callers that wait for a place in the pool.
     pool_waiters: Arc<Mutex<Wakers>>,
+}
+
+/// A time in which the tool may read the disk.
+pub(super) struct Work<'a>(&'a Actor);
+
+impl Drop for Work<'_> {
+    fn drop(&mut self) {
+        // What happened on disk meanwhile must arrive while the work still counts.
+        self.0.vfs.deliver_events();
+        self.0.work.fetch_sub(1, Ordering::SeqCst);
+    }
 }
 
 pub(super) struct QueueState {
@@ -86,7 +100,20 @@ impl Actor {
             last_use: Instant::now(),
             is_closed: false,
         };
-        Actor { project, vfs, options, state: Mutex::new(state), watchdog: Mutex::default(), pool_waiters }
+        Actor {
+            project,
+            vfs,
+            options,
+            work: Arc::default(),
+            state: Mutex::new(state),
+            watchdog: Mutex::default(),
+            pool_waiters,
+        }
+    }
+
+    pub(super) fn begin_work(&self) -> Work<'_> {
+        self.work.fetch_add(1, Ordering::SeqCst);
+        Work(self)
     }
 
     pub(super) fn state(&self) -> MutexGuard<'_, QueueState> {

@@ -2,9 +2,11 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use super::absences::Absences;
 use crate::base::limits;
 use crate::base::sync::lock;
 use crate::extension::{Checker, Need, Reaction};
@@ -16,11 +18,14 @@ pub(super) struct Instance {
     root_inode: Option<u64>,
     checker: Mutex<Option<Arc<dyn Checker>>>,
     pending: Mutex<Pending>,
+    /// The actor's count of the work under way.
+    work: Arc<AtomicUsize>,
 }
 
 #[derive(Default)]
 struct Pending {
     changes: ChangeSet,
+    absences: Absences,
     must_restart: bool,
     /// Until the tool has started, it is not known which changes matter, so all are kept.
     has_started: bool,
@@ -38,11 +43,11 @@ pub(super) enum Update {
 
 impl Instance {
     /// It hears of every change from now on, so make it before the tool reads anything.
-    pub(super) fn new(vfs: &Arc<Vfs>, root: Arc<Path>) -> Arc<Instance> {
+    pub(super) fn new(vfs: &Arc<Vfs>, root: Arc<Path>, work: Arc<AtomicUsize>) -> Arc<Instance> {
         let read_set = Arc::new(ReadSet::new(vfs.clone()));
         let root_inode = inode(&root);
         let pending = Mutex::new(Pending { revision: vfs.revision(), ..Pending::default() });
-        let instance = Arc::new(Instance { read_set, root, root_inode, checker: Mutex::default(), pending });
+        let instance = Arc::new(Instance { read_set, root, root_inode, checker: Mutex::default(), pending, work });
         let subscriber: Arc<dyn Subscriber> = instance.clone();
         vfs.subscribe(Arc::downgrade(&subscriber));
         instance
@@ -123,6 +128,7 @@ impl Instance {
 
     fn add(&self, pending: &mut Pending, changes: &[Change]) {
         let checker = self.checker().filter(|_| pending.has_started);
+        let is_working = self.work.load(Ordering::SeqCst) > 0;
         for change in changes {
             if pending.must_restart {
                 break;
@@ -133,11 +139,13 @@ impl Instance {
                 Some(Input::Source) => own.max(Reaction::Sync),
                 None => own,
             };
+            let mut is_misled = false;
             if reaction == Reaction::Sync {
+                is_misled = pending.absences.misleads(change, is_working);
                 pending.changes.insert(change.clone());
             }
             let is_too_many = pending.has_started && pending.changes.len() > limits::PENDING_CHANGES;
-            pending.must_restart = reaction == Reaction::Restart || is_too_many;
+            pending.must_restart = reaction == Reaction::Restart || is_too_many || is_misled;
         }
         if pending.must_restart {
             pending.changes = ChangeSet::default();

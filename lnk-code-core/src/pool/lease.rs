@@ -68,6 +68,11 @@ impl Lease {
         }
     }
 
+    /// For a caller that sends the tool requests of its own, for as long as it does.
+    pub(crate) fn begin_work(&self) -> impl Drop {
+        self.actor.begin_work()
+    }
+
     /// An answer ends a run of crashes.
     pub(crate) fn note_answer(&self) {
         self.actor.state().crashes = Crashes::default();

@@ -4,6 +4,7 @@
 //! changes and runs its checks. A caller takes a [`Lease`] on an actor, and may leave at any time without harm to the
 //! others. This file decides which tools may run; `routing.rs` decides which a file needs.
 
+mod absences;
 mod actor;
 mod health;
 mod instance;

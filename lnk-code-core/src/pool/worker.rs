@@ -68,6 +68,7 @@ fn next_job(actor: &Actor, wake_rx: &Receiver<()>) -> Option<Arc<Task>> {
 }
 
 fn run_job(actor: &Actor, task: &Task, deadline: &Deadline) -> Outcome<Arc<dyn Checker>> {
+    let _work = actor.begin_work();
     // Taken first: whatever the tool reads from here on is at least as new.
     let files = actor.vfs.snapshot();
     let job = Job { files: &files, deadline };
@@ -122,7 +123,7 @@ fn start_tool(actor: &Actor, job: Job<'_>) -> Outcome<Arc<dyn Checker>> {
     stop_tool(actor);
     actor.state().crashes.check_backoff(job.files.last_edit())?;
     let began = Instant::now();
-    let instance = Instance::new(&actor.vfs, actor.project.root.clone());
+    let instance = Instance::new(&actor.vfs, actor.project.root.clone(), actor.work.clone());
     let on_spawn = |checker| {
         instance.set_checker(checker);
         let mut state = actor.state();

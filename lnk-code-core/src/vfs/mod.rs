@@ -46,6 +46,7 @@ pub(crate) use self::stamp::nanoseconds;
 pub(crate) use self::view::write_view;
 use crate::base::deadline::{Deadline, Outcome};
 use crate::base::exclusive::Exclusive;
+use crate::base::limits;
 use crate::base::sync::lock;
 
 /// Is told of every change, before any call can see it. It must not block.
@@ -98,6 +99,16 @@ impl Vfs {
         let taken = SystemTime::now();
         self.scan(deadline, |scanner| scanner.refresh(self, deadline))?;
         Ok(Snapshot::new(self.clone(), taken))
+    }
+
+    /// Tells the subscribers of what a watcher has seen. It costs nothing if that is nothing, or if there is no watcher.
+    pub(crate) fn deliver_events(&self) {
+        let deadline = Deadline::new(limits::RECHECK, None, None);
+        // What is left over, the next call takes in.
+        let _ = self.scan(&deadline, |scanner| {
+            let has_events = scanner.watcher.as_ref().is_some_and(|watcher| watcher.has_events());
+            if has_events { scanner.refresh(self, &deadline) } else { Ok(()) }
+        });
     }
 
     /// The files as they were at the last refresh.

@@ -167,7 +167,7 @@ impl ExternalWatcher {
             self.paths.contains(path) || path.parent().is_some_and(|folder| self.listings.contains(folder))
         };
         let touched = self.watcher.as_mut().and_then(Watcher::drain);
-        if touched.is_none_or(|touched| touched.iter().any(is_relevant)) {
+        if touched.is_none_or(|touched| touched.paths.iter().any(is_relevant)) {
             self.events += 1;
             self.watched.clear();
             self.folders.clear();

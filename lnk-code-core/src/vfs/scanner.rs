@@ -40,6 +40,8 @@ pub(super) struct Scanner {
     links: BTreeSet<PathBuf>,
     /// The links that lead to a folder inside the root, each with that folder.
     folder_links: BTreeMap<PathBuf, PathBuf>,
+    /// What the watcher has seen removed, of the paths in the queue.
+    removed: BTreeSet<PathBuf>,
     /// The paths that are still to be compared with the disk.
     queue: VecDeque<(PathBuf, Reason)>,
     /// The walk that a deadline cut short.
@@ -82,6 +84,7 @@ impl Scanner {
             self.queue.push_back((vfs.root.path().to_owned(), Reason::Unwatched));
         }
         self.work_off_queue(vfs, deadline)?;
+        self.removed.clear();
         self.last_refresh = Some(began);
         self.update_tracked(vfs);
         Ok(())
@@ -125,7 +128,8 @@ impl Scanner {
         if !is_same_root || lock(&vfs.index).is_overfull {
             return false;
         }
-        for path in touched {
+        self.removed = touched.removed;
+        for path in touched.paths {
             let steered = path.parent().filter(|_| vfs.rules.steers_walk(&path)).map(Path::to_owned);
             self.queue.push_back((path, Reason::Touched));
             self.queue.extend(steered.map(|folder| (folder, Reason::Below)));
@@ -227,7 +231,9 @@ impl Scanner {
             created: known.map_or(0, |known| known.created),
             changed: known.map_or(0, |known| known.changed),
         };
-        let has_changed = !role.is_entered() && self.differs(vfs, &path, known, &mut new, walk.reason);
+        let was_absent =
+            known.is_some() && !self.removed.is_empty() && path.ancestors().any(|above| self.removed.contains(above));
+        let has_changed = !role.is_entered() && (self.differs(vfs, &path, known, &mut new, walk.reason) || was_absent);
 
         let mut index = lock(&vfs.index);
         if known.is_none() && index.entries.len() >= limits::TRACKED_ENTRIES {
@@ -239,7 +245,7 @@ impl Scanner {
         }
         self.must_read_git_index |= matches_ignore_rule && known.is_none_or(|known| !known.matches_ignore_rule);
         if let Some(last_refresh) = self.last_refresh.filter(|_| has_changed) {
-            let mut change = change_of(&path, known, Some(new));
+            let mut change = Change { was_absent, ..change_of(&path, known, Some(new)) };
             // A file in a folder that was moved into place keeps even its ctime.
             change.arrived = change.arrived.max(nanoseconds(last_refresh));
             new.changed = index.count_change(&change, &new, vfs.rules);

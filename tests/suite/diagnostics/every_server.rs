@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
+use std::time::Duration;
 
 use lnk_code_core::{Baseline, ErrorKind, Scope, Severity};
 
@@ -86,4 +87,39 @@ fn files_as_people_save_them_give_the_columns_that_an_editor_shows(server: Serve
     assert!(refusal.kind() == ErrorKind::File && refusal.message().contains("UTF-8"), "{refusal}");
     assert_eq!(project.listed(&confirmed(ask(kit.sums))), expected, "beside a file that is not UTF-8");
     assert_eq!(ask(&empty).unwrap().parts().1.errors, 0);
+}
+
+on_servers!(a_source_that_git_ignores_is_checked_if_the_build_has_it: rust_analyzer, gopls, pyright, typescript_language_server, tsc, clangd);
+fn a_source_that_git_ignores_is_checked_if_the_build_has_it(server: Server) {
+    let kit = kit::of(server);
+    let project = project!(server, kit.fixture);
+    if server == Server::Pyright {
+        project.write("__init__.py", "");
+    }
+    project.shell(&format!("git init -q; echo {} > .gitignore", kit.till));
+    assert_eq!(project.errors(), "");
+    project.replace(kit.sums, kit.parameters.0, kit.parameters.1);
+    assert_eq!(project.errors(), format!("{}: {}", kit.till, kit.broken_call));
+}
+
+on_servers!(a_folder_that_is_made_again_during_a_call_leaves_no_false_error: ty, tsc);
+fn a_folder_that_is_made_again_during_a_call_leaves_no_false_error(server: Server) {
+    let project = project!(server, kit::of(server).fixture);
+    let (part, user, declaration, import) = match server {
+        Server::Ty => ("parts/one.py", "user{}.py", "one = 1\n", "from parts.one import one\n"),
+        _ => ("src/parts/one.ts", "src/user{}.ts", "export const one = 1;\n", "export { one } from './parts/one';\n"),
+    };
+    project.write(part, declaration);
+    for round in 0..40 {
+        assert_eq!(project.errors(), "", "round {round}");
+        project.write(&user.replace("{}", &round.to_string()), import);
+        std::thread::scope(|scope| {
+            let call = scope.spawn(|| project.workspace().diagnostics(&Scope::all(), &options()));
+            // Each round removes it at another moment of the call.
+            std::thread::sleep(Duration::from_micros(100 * round));
+            fs::remove_dir_all(project.root.join(part).parent().unwrap()).unwrap();
+            drop(call.join().unwrap().unwrap());
+        });
+        project.write(part, declaration);
+    }
 }

@@ -369,3 +369,33 @@ fn a_file_that_the_go_command_passes_over_is_never_called_clean() {
         project.shell(&format!("rm {path}"));
     }
 }
+
+on_servers!(a_replaced_module_that_is_vendored_need_not_be_seen: gopls);
+fn a_replaced_module_that_is_vendored_need_not_be_seen(server: Server) {
+    let project = project!(
+        server,
+        r#"
+        //- go.mod
+        module example.com/shop
+
+        go 1.22
+
+        require example.com/tax v0.0.0
+
+        replace example.com/tax => ../tax
+        //- ../tax/go.mod
+        module example.com/tax
+
+        go 1.22
+        //- ../tax/tax.go
+        package tax
+        const Rate = 1
+        //- shop.go
+        package shop
+        import "example.com/tax"
+        var Due string = tax.Rate
+        "#
+    );
+    project.shell("go mod vendor");
+    assert_eq!(project.errors(), "shop.go: var Due string = ‸tax.Rate");
+}

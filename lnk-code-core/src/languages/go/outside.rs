@@ -12,7 +12,10 @@ use crate::vfs::Input;
 /// Adds their files to the read set. Returns the gap for one that the sandbox hides.
 pub(super) fn watch(start: &AdapterStart<'_>, modules: &Modules) -> Option<Gap> {
     let mut hidden = None;
-    for module in modules.folders().chain(&modules.replacements).filter(|it| !it.starts_with(start.files.root())) {
+    // The go command then takes every dependency from the vendor folder, the replaced ones too.
+    let is_vendored = start.files.fork().exists(&start.root.join("vendor/modules.txt"));
+    let replacements = modules.replacements.iter().filter(|_| !is_vendored);
+    for module in modules.folders().chain(replacements).filter(|it| !it.starts_with(start.files.root())) {
         hidden = hidden.or_else(|| start.runner.hidden(module, "a module that the Go project needs"));
         // A host was promised that we read only in the root.
         if hidden.is_none() && !start.runner.is_under_host() {

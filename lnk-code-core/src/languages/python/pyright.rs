@@ -13,13 +13,14 @@ use super::{is_python_package, overrides, unresolved};
 use crate::api::Severity;
 use crate::base::deadline::{Outcome, unless_refused};
 use crate::base::gap::{Gap, GapKind};
+use crate::base::path::extension;
 use crate::base::sync::lock;
 use crate::extension::{
     Adapter, AdapterKind, AdapterStart, Check, FilePosition, FileReport, Job, Loaded, Lookup, Navigator, Reaction,
     Status, SymbolRef, WINDOW, is_configuration, is_source,
 };
 use crate::lsp::{Client, Connection, Encoding, Feature, Initialization, Problems, State};
-use crate::vfs::{Change, ChangeKind};
+use crate::vfs::{Change, ChangeKind, Snapshot};
 
 pub(super) const KIND: AdapterKind = AdapterKind {
     programs: &["pyright-langserver"],
@@ -153,6 +154,19 @@ impl Adapter for Pyright {
             super::raise_warnings(check, |_| true);
         }
         unresolved::explain(&self.setup, Job { files: server.files, deadline: server.deadline }, check)
+    }
+
+    /// Those in the project's own packages. A build's copy of a package is nobody's concern.
+    fn ignored_sources(&self, files: &Snapshot) -> Vec<PathBuf> {
+        let is_module = |file: &Path| matches!(extension(file), "py" | "pyi");
+        let mut ignored = files.files(&self.setup.root, |file, info| info.is_ignored && is_module(file));
+        ignored.retain(|file| {
+            let kept = files.ancestors(file).find(|folder| files.info(folder).is_some_and(|info| !info.is_ignored));
+            kept.is_some_and(|folder| files.has_file(&folder.join("__init__.py")))
+                && self.configuration.lists(file)
+                && !self.configuration.ignores(file)
+        });
+        ignored
     }
 
     fn checks_unsaved_text(&self) -> bool {

@@ -1,11 +1,15 @@
 //! Says which paths were touched since the last look.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify, WatchDescriptor};
 use nix::sys::statfs::statfs;
+
+use super::Touched;
 
 /// File systems on which every write passes through this kernel: ext4, XFS, Btrfs, tmpfs, F2FS, overlay, ZFS, bcachefs.
 const LOCAL_FILE_SYSTEMS: [u32; 8] =
@@ -58,9 +62,13 @@ impl Watcher {
         }
     }
 
+    pub(crate) fn has_events(&self) -> bool {
+        poll(&mut [PollFd::new(self.inotify.as_fd(), PollFlags::POLLIN)], PollTimeout::ZERO) != Ok(0)
+    }
+
     /// `None` if events were lost.
-    pub(crate) fn drain(&mut self) -> Option<BTreeSet<PathBuf>> {
-        let mut touched = BTreeSet::new();
+    pub(crate) fn drain(&mut self) -> Option<Touched> {
+        let mut touched = Touched::default();
         let (mut count, mut is_whole) = (0, true);
         while count < EVENTS_PER_DRAIN {
             let events = match self.inotify.read_events() {
@@ -72,7 +80,10 @@ impl Watcher {
             for event in events {
                 is_whole &= !event.mask.intersects(AddWatchFlags::IN_Q_OVERFLOW | AddWatchFlags::IN_UNMOUNT);
                 if let (Some(folder), Some(name)) = (self.paths.get(&event.wd), event.name) {
-                    touched.insert(folder.join(name));
+                    if event.mask.intersects(AddWatchFlags::IN_DELETE | AddWatchFlags::IN_MOVED_FROM) {
+                        touched.removed.insert(folder.join(&name));
+                    }
+                    touched.paths.insert(folder.join(name));
                 }
             }
         }

@@ -23,7 +23,7 @@ use crate::extension::{
 };
 use crate::lsp::proto::{QuickFix, Span};
 use crate::lsp::{Client, Connection, Encoding, Initialization, OpenDocument, Problem, Problems, method};
-use crate::vfs::Change;
+use crate::vfs::{Change, Snapshot};
 
 const CONFIGURATION: [&str; 4] = [DATABASE, FLAG_FILE, ".clangd", ".clang-tidy"];
 
@@ -95,6 +95,15 @@ impl Adapter for Clangd {
 
     fn check(&self, server: Connection<'_>, check: &Check<'_>) -> Outcome<()> {
         self.checker.check(Job { files: server.files, deadline: server.deadline }, check)
+    }
+
+    /// Those beside the project's own. A build folder has whole dependencies, which would take long to compile.
+    fn ignored_sources(&self, files: &Snapshot) -> Vec<PathBuf> {
+        let Build::Listed(listed) = &self.checker.build else { return Vec::new() };
+        let is_ignored = |path: &Path| files.info(path).map(|info| info.is_ignored);
+        let is_beside =
+            |unit: &&PathBuf| is_ignored(unit) == Some(true) && unit.parent().and_then(is_ignored) == Some(false);
+        listed.units.keys().filter(is_beside).cloned().collect()
     }
 }
 

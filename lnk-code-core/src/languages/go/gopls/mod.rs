@@ -28,7 +28,7 @@ use crate::extension::toolchain::Runner;
 use crate::extension::{Adapter, AdapterKind, AdapterStart, Check, Loaded, Navigator, Reaction, is_source};
 use crate::lsp::json::{items, string};
 use crate::lsp::{Client, Connection, Encoding, Initialization, ServerInfo, method, workspace_folder};
-use crate::vfs::{Change, ChangeKind};
+use crate::vfs::{Change, ChangeKind, Snapshot};
 
 const DIAGNOSE: &str = "gopls.diagnose_files";
 
@@ -184,6 +184,16 @@ impl Adapter for Gopls {
             return Ok(());
         }
         Run { gopls: self, server, check }.check()
+    }
+
+    fn ignored_sources(&self, files: &Snapshot) -> Vec<PathBuf> {
+        let modules = &self.sources.modules;
+        let mut ignored = files.files(&self.sources.root, |file, info| info.is_ignored && extension(file) == "go");
+        ignored.retain(|file| {
+            let module = files.ancestors(file).find(|folder| files.has_file(&folder.join("go.mod")));
+            modules.folders().any(|own| Some(own.as_path()) == module) && !modules.passes_over(file)
+        });
+        ignored
     }
 
     /// It gives a JSON object that describes its build.
