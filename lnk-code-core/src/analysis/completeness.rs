@@ -1,5 +1,6 @@
 //! Checks a scope, and turns the tools' ledgers into an answer's gaps and notes.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -130,15 +131,24 @@ fn add_result(
 /// A file that any of its tools did not check is a gap. One that all of them left out is a note, unless it matters.
 fn report(cx: &Context<'_>, files: &HashMap<PathBuf, Vec<FileReport>>, is_named: bool) {
     let unfinished = files.iter().filter(|(_, reports)| !reports.iter().all(|report| report.status.is_checked()));
+    // A tool knows a file by the path through which it reached it.
+    let behind_links = LazyCell::new(|| {
+        let checked = files.iter().filter(|(_, reports)| reports.iter().any(|report| report.status.is_checked()));
+        let links = checked.filter(|(file, _)| file.is_symlink());
+        links.filter_map(|(link, _)| cx.files.resolve(link).ok()).collect::<HashSet<_>>()
+    });
     for (file, reports) in unfinished.collect::<BTreeMap<_, _>>() {
         let is_left_out = reports.iter().all(|report| matches!(report.status, Status::LeftOut(..)));
         for (index, report) in reports.iter().enumerate() {
             match &report.status {
+                Status::NotChecked(cause) if cause.kind() == GapKind::Configuration && behind_links.contains(file) => {}
                 Status::NotChecked(cause) => cx.gap_about(file, NOT_CHECKED, cause),
                 Status::LeftOut(..) if !is_left_out || index > 0 => {}
                 Status::LeftOut(omission, cause) => {
                     if is_named || (!omission.holds_after_edit() && changes::is_changed(cx, file)) {
-                        cx.gap_about(file, NOT_CHECKED, cause);
+                        if !behind_links.contains(file) {
+                            cx.gap_about(file, NOT_CHECKED, cause);
+                        }
                     } else {
                         cx.left_out(file, *omission);
                     }

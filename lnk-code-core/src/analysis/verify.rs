@@ -37,7 +37,7 @@ fn added_errors(cx: &Context<'_>, changes: &[FileChange]) -> Outcome<Vec<Diagnos
     let languages = affected_languages(&overlay);
     options.only = Some(Arc::new(move |file| languages.contains(&LANGUAGES.of(file).name())));
 
-    let after = View::open(cx, &overlay)?.check(cx.files.root(), options.clone(), Edited::Overlay)?;
+    let after = View::open(cx, &overlay)?.check(cx.files.root(), options.clone(), Edited::Overlay(changes))?;
     let mut added = errors_of(&after.found);
     if !added.is_empty() {
         let on_disk = options.clone().deadline(cx.deadline.remaining()).baseline(&changes::baseline_from(&overlay));

@@ -7,6 +7,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::diff::FileChange;
 use super::problems::{self, Report};
 use super::{AnalysisHost, Context};
 use crate::api::origin::Origin;
@@ -39,10 +40,11 @@ pub(super) struct View<'a> {
 }
 
 /// Which files count as edited. An edit in inactive code, or to a stray file, is checked where an old line is not.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Edited {
+#[derive(Clone, Copy)]
+pub(super) enum Edited<'e> {
     Nothing,
-    Overlay,
+    /// The overlay's. One that these changes move is compared with what it was at its old path.
+    Overlay(&'e [FileChange]),
 }
 
 impl<'a> View<'a> {
@@ -63,9 +65,12 @@ impl<'a> View<'a> {
     }
 
     /// The scope, and the paths in the answer, are the workspace's.
-    pub(super) fn check(&mut self, scope: &Path, options: Options, edited: Edited) -> Outcome<Answer<Report>> {
+    pub(super) fn check(&mut self, scope: &Path, options: Options, edited: Edited<'_>) -> Outcome<Answer<Report>> {
         let (cx, overlay) = (self.cx, self.overlay);
-        let edited: Vec<&PathBuf> = overlay.keys().filter(|_| edited == Edited::Overlay).collect();
+        let edited: Vec<_> = match edited {
+            Edited::Nothing => Vec::new(),
+            Edited::Overlay(changes) => overlay.keys().map(|file| (file, original(cx, file, changes))).collect(),
+        };
         if let Some(tools) = &self.with_documents {
             let needs_disk =
                 |answer: &Answer<Report>| answer.completeness.gaps().iter().any(|it| it.kind() == GapKind::Unsupported);
@@ -127,6 +132,13 @@ impl<'a> View<'a> {
     }
 }
 
+fn original(cx: &Context<'_>, file: &Path, changes: &[FileChange]) -> Option<Vec<u8>> {
+    let ends_here =
+        |change: &&FileChange| change.after.as_ref().is_some_and(|(path, _)| path == cx.files.relative(file));
+    let before = changes.iter().find(ends_here).and_then(|change| change.before.as_ref());
+    cx.files.read_unchanged(&before.map_or(file.to_owned(), |(path, _)| cx.files.root().join(path)))
+}
+
 impl OwnTools {
     fn new(cx: &Context<'_>, root: Root) -> OwnTools {
         let AnalysisHost { pool, router, environment, .. } = cx.host;
@@ -143,11 +155,17 @@ impl OwnTools {
         self.root().path().iter().chain(cx.files.relative(path)).collect()
     }
 
-    fn check(&self, cx: &Context<'_>, scope: &Path, options: Options, edited: &[&PathBuf]) -> Outcome<Answer<Report>> {
+    fn check(
+        &self,
+        cx: &Context<'_>,
+        scope: &Path,
+        options: Options,
+        edited: &[(&PathBuf, Option<Vec<u8>>)],
+    ) -> Outcome<Answer<Report>> {
         let mut options = options.deadline(cx.deadline.remaining());
         if !edited.is_empty() {
-            let texts: Vec<_> = edited.iter().map(|it| (self.place_of(cx, it), cx.files.read_unchanged(it))).collect();
-            let origin = Origin::differing(texts.iter().map(|(place, bytes)| (place.clone(), bytes.as_deref())));
+            let origin =
+                Origin::differing(edited.iter().map(|(file, bytes)| (self.place_of(cx, file), bytes.as_deref())));
             options = options.baseline(&Baseline::of(origin));
         }
         let place = self.place_of(cx, scope);

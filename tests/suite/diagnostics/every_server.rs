@@ -123,3 +123,13 @@ fn a_folder_that_is_made_again_during_a_call_leaves_no_false_error(server: Serve
         project.write(part, declaration);
     }
 }
+
+on_servers!(a_file_that_was_checked_through_a_link_is_no_gap: rust_analyzer, typescript_language_server, tsc);
+fn a_file_that_was_checked_through_a_link_is_no_gap(server: Server) {
+    let kit = kit::of(server);
+    let project = project!(server, kit.fixture);
+    let baseline = Baseline::new();
+    assert_eq!(project.news(&baseline).0, "");
+    project.shell(&format!("mkdir .store; mv {0} .store; ln -sr .store/* {0}", kit.sums));
+    assert_eq!(project.news(&baseline).0, "");
+}

@@ -399,3 +399,27 @@ fn a_replaced_module_that_is_vendored_need_not_be_seen(server: Server) {
     project.shell("go mod vendor");
     assert_eq!(project.errors(), "shop.go: var Due string = ‸tax.Rate");
 }
+
+on_servers!(a_test_that_the_go_command_cannot_call_is_an_error: gopls);
+fn a_test_that_the_go_command_cannot_call_is_an_error(server: Server) {
+    let project = project!(
+        server,
+        r#"
+        //- shop_test.go
+        package shop
+        import "testing"
+        type suite struct{}
+        func TestMain(m *testing.M) { m.Run() }
+        func TestPlain(
+        	*testing.T,
+        ) {}
+        func Testify(extra int) {}
+        func (suite) TestMethod(extra int) {}
+        func TestExtra(extra int, t *testing.T) {}
+        func BenchmarkResult(b *testing.B) (int, error) { return 0, nil }
+        "#
+    );
+    let expected = "shop_test.go: func ‸TestExtra(extra int, t *testing.T) {}\n\
+                    shop_test.go: func ‸BenchmarkResult(b *testing.B) (int, error) { return 0, nil }";
+    assert_eq!(project.errors(), expected);
+}

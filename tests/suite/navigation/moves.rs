@@ -111,6 +111,8 @@ fn a_module_takes_its_folder_along(server: Server) {
         pub mod till;
         //- src/cart.rs
         pub mod total;
+        #[cfg(windows)]
+        pub const UNIT: &str = "unchanged, though it moves";
         //- src/cart/total.rs
         pub const SUM: u32 = 1;
         //- src/till/mod.rs

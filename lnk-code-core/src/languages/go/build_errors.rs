@@ -1,4 +1,5 @@
-//! The two errors of `go build` that no type checker looks for: a function with no body, and a program with no `main`.
+//! The go command's errors that no type checker looks for: a function with no body, a program with no `main`, and a
+//! test with the wrong signature.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -15,14 +16,18 @@ use crate::vfs::Snapshot;
 /// Where each is in the file's text, and the compiler's words for it.
 pub(super) fn find(files: &Snapshot, sources: &Sources, file: &Path) -> Vec<(Range<usize>, &'static str)> {
     let summary = sources.summary(files, file);
+    let mut errors = Vec::new();
+    if file_name(file).ends_with("_test.go") {
+        let message = "wrong signature for a test: it must take one *testing.T, B or F, and return nothing";
+        errors.extend(summary.malformed_tests.iter().map(|&at| (at..at, message)));
+    }
     let may_lack_main = summary.head.package == "main" && !summary.declares_main;
     if !may_lack_main && summary.bodiless_functions.is_empty() {
-        return Vec::new();
+        return errors;
     }
     let mut siblings = files.children(file.parent().unwrap_or(file));
     siblings.sort();
     let go_files = || siblings.iter().filter(|sibling| extension(sibling) == "go");
-    let mut errors = Vec::new();
 
     let has_foreign_code = siblings.iter().any(|sibling| FOREIGN_EXTENSIONS.contains(&extension(sibling)))
         || go_files().any(|sibling| sources.summary(files, sibling).uses_cgo());

@@ -14,6 +14,8 @@ pub(super) struct Summary {
     pub(super) declares_main: bool,
     /// Where each function with no body begins, unless a directive may give it one.
     pub(super) bodiless_functions: Vec<usize>,
+    /// Where the name is of each function that is named as a test, and that `go test` could not call.
+    pub(super) malformed_tests: Vec<usize>,
 }
 
 /// All that decides which packages are loaded.
@@ -57,6 +59,9 @@ impl Summary {
                 }
                 [word, name, ..] if word.text == "func" => {
                     summary.declares_main |= name.text == "main";
+                    if is_malformed_test(name.text, &declaration[2..]) {
+                        summary.malformed_tests.push(name.at);
+                    }
                     if !has_body(declaration) && !has_linked_bodies {
                         summary.bodiless_functions.push(name.at);
                     }
@@ -117,6 +122,28 @@ fn has_body(function: &[Token<'_>]) -> bool {
         depth += nesting(&pair[0]);
         depth == 0 && pair[1].text == "{" && !matches!(pair[0].text, "struct" | "interface")
     })
+}
+
+/// `rest` is what follows the name. The go command goes by this same spelling, and does not resolve the type.
+fn is_malformed_test(name: &str, rest: &[Token<'_>]) -> bool {
+    let is_named = |prefix: &str| name.strip_prefix(prefix).is_some_and(|rest| !rest.starts_with(char::is_lowercase));
+    let Some((_, wanted)) = [("Test", "T"), ("Benchmark", "B"), ("Fuzz", "F")].into_iter().find(|it| is_named(it.0))
+    else {
+        return false;
+    };
+    let words = rest.iter().map(|token| token.text).take_while(|word| *word != "{");
+    let words: Vec<&str> = words.filter(|word| *word != "\n").collect();
+    let parameter = match &words[..] {
+        ["(", parameter @ .., ")", "(", ")"] | ["(", parameter @ .., ")"] => parameter,
+        _ => return true,
+    };
+    let parameter = parameter.strip_suffix(&[","]).unwrap_or(parameter);
+    match parameter {
+        ["*", written] | [_, "*", written] | ["*", _, ".", written] | [_, "*", _, ".", written] => {
+            *written != wanted && (name, *written) != ("TestMain", "M")
+        }
+        _ => true,
+    }
 }
 
 fn nesting(token: &Token<'_>) -> i64 {

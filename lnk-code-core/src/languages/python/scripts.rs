@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::setup::is_module;
-use crate::base::path::normalize;
+use crate::base::path::{extension, normalize};
 use crate::vfs::Snapshot;
 
 const FILES: [&str; 9] = [
@@ -19,7 +19,8 @@ const FILES: [&str; 9] = [
 ];
 const FOLDERS: [&str; 2] = [".github/workflows", "scripts"];
 /// What may stand before a command. Before any other word, the tool's name is prose or a dependency.
-const LEADS: [&str; 12] = ["", "&&", "-", "-m", "=", "cmd:", "entry:", "run", "run:", "script:", "session.run", "uvx"];
+const LEADS: [&str; 15] =
+    ["", "!", "&&", "-", "-m", "=", "cmd:", "entry:", "exec", "if", "run", "run:", "script:", "session.run", "uvx"];
 /// How the flags begin that only choose rules. A script chooses nothing else.
 const RULE_FLAGS: [&str; 10] = [
     "--allow-",
@@ -47,7 +48,9 @@ impl OwnCommand {
     /// `command` is the program and its subcommand.
     pub(super) fn read(files: &Snapshot, root: &Path, command: &[&str]) -> OwnCommand {
         let listed = FOLDERS.iter().flat_map(|folder| files.children(&root.join(folder)));
-        let scripts = FILES.iter().map(|name| root.join(name)).chain(listed.filter(|file| !is_module(file)));
+        let at_top = files.children(root).into_iter().filter(|file| extension(file) == "sh");
+        let scripts =
+            FILES.iter().map(|name| root.join(name)).chain(listed.filter(|file| !is_module(file))).chain(at_top);
         let texts: Vec<String> = scripts.filter_map(|file| files.read_text(&file).ok()).collect();
         let resolve = |word: &str| {
             let mut paths = [root.join(word), root.join("src").join(word)].into_iter().map(|path| normalize(&path));
@@ -104,7 +107,7 @@ impl OwnCommand {
 /// The words after the command, in a line of a shell script or in a list of strings.
 fn arguments_in<'a>(line: &'a str, command: &[&str]) -> Option<Vec<&'a str>> {
     let is_separator = |c: char| c.is_whitespace() || "\"',[]()@".contains(c);
-    let code = line.split('#').next()?;
+    let code = line.split('#').next()?.trim_end().trim_end_matches("; then");
     let words: Vec<&str> = [""].into_iter().chain(code.split(is_separator).filter(|word| !word.is_empty())).collect();
     let is_program = |word: &&str| word.rsplit('/').next() == command.first().copied();
     let at = words.iter().position(is_program)?;
@@ -131,6 +134,7 @@ mod tests {
     fn the_paths_of_all_runs_and_the_rules_that_they_share_count() {
         check("\t@uv run --frozen mypy --strict --exclude tests \\\n app && pytest tests", &["app"], &["--strict"]);
         check("run: mypy --strict app/core\ntypes = 'mypy {args:app tests}'", &["app", "tests"], &[]);
+        check("if ! mypy --pretty app; then", &["app"], &[]);
         check("session.run('mypy', '--python-executable=evil', '-p', 'app')", &["app"], &[]);
     }
 
