@@ -251,8 +251,13 @@ impl Earlier<'_> {
 
         let mut view = View::open(cx, self.overlay)?;
         let mut gaps = Vec::new();
-        if !is_folder_known && view.has(folder)? {
+        // A file in a folder of builds cannot be named. The check of its project mentions it only if it has problems.
+        let unnamed: Vec<PathBuf> = unknown().into_iter().filter(|file| !cx.files.has_file(file)).collect();
+        if (!is_folder_known || !unnamed.is_empty()) && view.has(folder)? {
             gaps.extend(self.record_answer(cx, folder, view.check(folder, cx.nested_options(), Edited::Nothing)?));
+            for file in unnamed.into_iter().filter(|_| gaps.is_empty()) {
+                lock(self.problems).files.entry(file).or_default();
+            }
         }
         // A check of a folder leaves out some files that are checked when they are named or edited.
         for file in unknown().iter().take(limits::EARLIER_NAMED_FILES) {

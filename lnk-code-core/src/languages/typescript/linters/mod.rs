@@ -158,7 +158,8 @@ impl Adapter {
 
 impl Lint<'_> {
     fn command(&self, arguments: &[&str]) -> Invocation {
-        let command = Invocation::new(&self.runner.program).in_folder(&self.usage.folder);
+        // Shared configurations ask questions, or turn rules off for an editor, unless they run in CI.
+        let command = Invocation::new(&self.runner.program).in_folder(&self.usage.folder).variable("CI", "true");
         command.arguments(arguments).arguments(&self.usage.options.0)
     }
 
