@@ -106,8 +106,7 @@ pub(crate) trait Adapter: Navigator {
 
     fn check(&self, server: Connection<'_>, check: &Check<'_>) -> Outcome<()>;
 
-    /// The sources that git ignores and that the project's own command checks all the same, such as generated code.
-    /// They join each check of a folder.
+    /// See [`Checker::ignored_sources`](super::Checker::ignored_sources).
     fn ignored_sources(&self, _files: &Snapshot) -> Vec<PathBuf> {
         Vec::new()
     }

@@ -70,6 +70,12 @@ pub(crate) trait Checker: Send + Sync {
     /// Loads a project again that failed to load. The cause may have been removed outside the tree, by a fetch.
     fn reload(&self, job: Job<'_>) -> Outcome<()>;
 
+    /// The sources that git ignores and that the project's own command checks all the same, such as generated code.
+    /// They join each check of a folder.
+    fn ignored_sources(&self, _files: &Snapshot) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     /// Records each file. One that is not recorded stays not checked.
     fn check(&self, job: Job<'_>, check: &Check<'_>) -> Outcome<()>;
 

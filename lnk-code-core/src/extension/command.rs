@@ -2,6 +2,7 @@
 //! inputs has changed.
 
 use std::panic::RefUnwindSafe;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
@@ -14,7 +15,7 @@ use crate::base::gap::{Gap, GapKind};
 use crate::base::sync::lock;
 use crate::base::text::inline;
 use crate::sandbox::Usage;
-use crate::vfs::Change;
+use crate::vfs::{Change, Snapshot};
 
 /// What is particular to one command: its arguments, its output and its inputs. It runs the command with the
 /// [`Runner`] that it was given at its start.
@@ -25,6 +26,11 @@ pub(crate) trait CommandAdapter: Send + Sync {
     }
 
     fn sync(&self, _job: Job<'_>, _changes: &[Change]) {}
+
+    /// See [`Checker::ignored_sources`](super::Checker::ignored_sources).
+    fn ignored_sources(&self, _files: &Snapshot) -> Vec<PathBuf> {
+        Vec::new()
+    }
 
     fn check(&self, job: Job<'_>, check: &Check<'_>) -> Outcome<()>;
 }
@@ -102,6 +108,10 @@ impl Checker for CommandChecker {
 
     fn reload(&self, _job: Job<'_>) -> Outcome<()> {
         Ok(())
+    }
+
+    fn ignored_sources(&self, files: &Snapshot) -> Vec<PathBuf> {
+        self.adapter.ignored_sources(files)
     }
 
     fn check(&self, job: Job<'_>, check: &Check<'_>) -> Outcome<()> {

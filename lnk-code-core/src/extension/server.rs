@@ -20,7 +20,7 @@ use crate::base::text::inline;
 use crate::lsp::json::merge;
 use crate::lsp::{Client, ClientOptions, Connection, Encoding, Exit, Initialization};
 use crate::sandbox::{Streams, Usage};
-use crate::vfs::Change;
+use crate::vfs::{Change, Snapshot};
 
 pub(crate) struct ServerTool {
     pub(crate) spec: ServerSpec,
@@ -201,6 +201,10 @@ impl Checker for LanguageServer {
         Ok(())
     }
 
+    fn ignored_sources(&self, files: &Snapshot) -> Vec<PathBuf> {
+        self.adapter.ignored_sources(files)
+    }
+
     fn check(&self, job: Job<'_>, check: &Check<'_>) -> Outcome<()> {
         if let Some(cause) = &self.unmet_choice {
             check.fail(cause.clone());
@@ -210,12 +214,7 @@ impl Checker for LanguageServer {
         if !self.adapter.has_completion_signal() {
             check.assume_finished();
         }
-        let mut request = check.request.clone();
-        if !request.is_named {
-            let ignored = self.adapter.ignored_sources(job.files);
-            request.files.extend(ignored.into_iter().filter(|file| !check.files().contains(file)));
-        }
-        let check = Check { request: &request, encoding: &|file| self.client.encoding(file), ..*check };
+        let check = Check { encoding: &|file| self.client.encoding(file), ..*check };
         if job.files.has_unsaved_files() {
             return self.check_unsaved_text(self.connection(job), &check);
         }

@@ -90,8 +90,12 @@ fn run_job(actor: &Actor, task: &Task, deadline: &Deadline) -> Outcome<Arc<dyn C
     };
     let began = Instant::now();
     let encoding = &|_: &_| Encoding::PROTOCOL;
-    checker
-        .check(job, &Check { request: &task.request, ledger: &task.ledger, is_superseded: &is_superseded, encoding })?;
+    let mut request = task.request.clone();
+    if !request.is_named {
+        let ignored = checker.ignored_sources(&files);
+        request.files.extend(ignored.into_iter().filter(|file| !task.request.files.contains(file)));
+    }
+    checker.check(job, &Check { request: &request, ledger: &task.ledger, is_superseded: &is_superseded, encoding })?;
     log::debug!("{}: checked {} files in {:.1?}", actor.project, task.request.files.len(), began.elapsed());
     actor.state().crashes = Crashes::default();
     Ok(checker)

@@ -119,7 +119,11 @@ impl Repository {
     fn has_content(&self, disk: &Snapshot, path: &Path, id: ObjectId) -> bool {
         let link = path.read_link().map(|target| target.into_os_string().into_vec());
         let Ok(bytes) = link.or_else(|_| disk.vfs.root.read_bytes(path)) else { return false };
-        gix::objs::compute_hash(self.git.object_hash(), gix::objs::Kind::Blob, &bytes).is_ok_and(|hash| hash == id)
+        let is_stored = |bytes: &[u8]| {
+            gix::objs::compute_hash(self.git.object_hash(), gix::objs::Kind::Blob, bytes).is_ok_and(|hash| hash == id)
+        };
+        // With `core.autocrlf` or an `eol` attribute, git stores other line ends than it checks out.
+        is_stored(&bytes) || is_stored(&gix::bstr::ByteSlice::replace(&bytes[..], "\r\n", "\n"))
     }
 }
 

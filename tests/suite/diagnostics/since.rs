@@ -118,3 +118,11 @@ impl Project {
         }
     }
 }
+
+on_servers!(line_ends_that_git_converts_are_no_change: ty);
+fn line_ends_that_git_converts_are_no_change(server: Server) {
+    let project = project!(server, "//- a.py\nright = 1\n//- .gitattributes\n*.bat eol=crlf\n");
+    project.write("make.bat", "echo one\r\necho two\r\n");
+    project.shell("git init -q && git add . && git commit -qm one");
+    assert_eq!(errors(&project, options().since("HEAD")).errors, 0);
+}

@@ -16,7 +16,7 @@ use crate::extension::reported::{self, Columns};
 use crate::extension::toolchain::Runner;
 use crate::extension::{AdapterStart, Check, CommandAdapter, FileReport, Job, Omission, Reaction, Status};
 use crate::lsp::Encoding;
-use crate::vfs::{Change, ChangeKind, Input, ReadSet};
+use crate::vfs::{Change, ChangeKind, Input, ReadSet, Snapshot};
 
 struct Checker {
     root: PathBuf,
@@ -67,6 +67,11 @@ impl CommandAdapter for Checker {
                 results.remove(&index);
             }
         }
+    }
+
+    fn ignored_sources(&self, files: &Snapshot) -> Vec<PathBuf> {
+        let is_below_src = |file: &Path| files.relative(file).iter().any(|name| name == "src");
+        files.files(&self.root, |file, info| info.is_ignored && extension(file) == "java" && is_below_src(file))
     }
 
     fn check(&self, job: Job<'_>, check: &Check<'_>) -> Outcome<()> {
