@@ -54,7 +54,7 @@ fn a_client_that_shakes_hands_is_answered_from_a_sandbox_that_runs_no_shell() {
     let shell = fs::canonicalize("/bin/sh").unwrap();
     let mut agent = Agent::start("legacy", &["--ro-bind", "/dev/null", shell.to_str().unwrap()]);
     assert_eq!(agent.session["revision"], "2025-11-25");
-    assert_eq!(agent.session["tools"].as_array().unwrap().len(), 9);
+    assert_eq!(agent.session["tools"].as_array().unwrap().len(), 10);
     let refusal = agent.ask("diagnostics", json!({"file_path": "../outside.rs"}));
     assert!(refusal["isError"] == true && text(&refusal).contains("outside"), "{refusal}");
     let found = agent.ask("diagnostics", json!({}));

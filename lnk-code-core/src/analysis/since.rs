@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use super::problems::{self, FileDiagnostics, Report};
 use super::view::{Edited, View};
-use super::{Context, changes};
+use super::{Context, changes, plan};
 use crate::api::fingerprint::{Fingerprint, pair_off, pair_off_same_lines};
 use crate::api::options::Since;
 use crate::api::origin::KnownProblems;
@@ -251,8 +251,9 @@ impl Earlier<'_> {
 
         let mut view = View::open(cx, self.overlay)?;
         let mut gaps = Vec::new();
-        // A file in a folder of builds cannot be named. The check of its project mentions it only if it has problems.
-        let unnamed: Vec<PathBuf> = unknown().into_iter().filter(|file| !cx.files.has_file(file)).collect();
+        // Configuration and build output cannot be named. The check of a project mentions them only if they have problems.
+        let can_be_named = |file: &PathBuf| cx.files.has_file(file) && plan::tools_of(cx, file).is_ok();
+        let unnamed: Vec<PathBuf> = unknown().into_iter().filter(|file| !can_be_named(file)).collect();
         if (!is_folder_known || !unnamed.is_empty()) && view.has(folder)? {
             gaps.extend(self.record_answer(cx, folder, view.check(folder, cx.nested_options(), Edited::Nothing)?));
             for file in unnamed.into_iter().filter(|_| gaps.is_empty()) {

@@ -112,7 +112,7 @@ fn a_folder_that_is_made_again_during_a_call_leaves_no_false_error(server: Serve
     project.write(part, declaration);
     for round in 0..40 {
         assert_eq!(project.errors(), "", "round {round}");
-        project.write(&user.replace("{}", &round.to_string()), import);
+        project.write(user.replace("{}", &round.to_string()), import);
         std::thread::scope(|scope| {
             let call = scope.spawn(|| project.workspace().diagnostics(&Scope::all(), &options()));
             // Each round removes it at another moment of the call.

@@ -126,3 +126,11 @@ fn line_ends_that_git_converts_are_no_change(server: Server) {
     project.shell("git init -q && git add . && git commit -qm one");
     assert_eq!(errors(&project, options().since("HEAD")).errors, 0);
 }
+
+on_servers!(a_new_error_in_the_configuration_is_compared: tsc);
+fn a_new_error_in_the_configuration_is_compared(server: Server) {
+    let project = project!(server, "//- a.ts\nexport {};\n//- tsconfig.json\n{\"compilerOptions\": {}}\n");
+    project.shell("git init -q && git add . && git commit -qm one");
+    project.replace("tsconfig.json", "{}", r#"{"strictest": true}"#);
+    assert_eq!(errors(&project, options().since("HEAD")).errors, 1);
+}

@@ -1,4 +1,4 @@
-//! The nine tools give the same data through `mcp`, `serve` and the terminal.
+//! The tools give the same data through `mcp`, `serve` and the terminal.
 
 use std::process::Command;
 
@@ -40,6 +40,12 @@ fn every_front_end_gives_the_same_data(server: Server) {
         ("hover Cart.total".into(), json!({"symbol": "Cart.total"}), "/text", json!("total of all items")),
         ("rename total worth".into(), json!({"symbol": "total", "new_name": "worth"}), "/diff", json!("cart.worth()")),
         (
+            format!("move {} moved.py", shop.till),
+            json!({"file_path": shop.till, "new_path": "moved.py"}),
+            "/diff",
+            json!("rename to moved.py"),
+        ),
+        (
             format!("fixes {}:{fault}", shop.till),
             json!({"file_path": shop.till, "line": fault}),
             "/fixes/0/diff",
@@ -47,7 +53,7 @@ fn every_front_end_gives_the_same_data(server: Server) {
         ),
     ];
     let listing = mcp.request("tools/list", json!({})).unwrap();
-    assert!(listing["tools"].as_array().unwrap().len() == cases.len() && listing.to_string().len() <= 6000);
+    assert!(listing["tools"].as_array().unwrap().len() == cases.len() && listing.to_string().len() <= 6500);
 
     for (words, arguments, pointer, expected) in cases {
         let printed = command(&format!("{words} --json")).output().unwrap();
@@ -60,6 +66,8 @@ fn every_front_end_gives_the_same_data(server: Server) {
             assert_eq!(answer.data, data, "{words}: {}", answer.text);
         }
     }
+    let outline = |depth: u32| mcp.call("symbols", json!({"file_path": shop.cart, "depth": depth})).unwrap().text;
+    assert!(outline(1).contains("Cart") && !outline(1).contains("total") && outline(2).contains("total"));
     project.apply(&String::from_utf8(command("rename total worth").output().unwrap().stdout).unwrap());
     assert!(project.read(shop.till).contains("cart.worth()"));
 }
