@@ -132,5 +132,8 @@ fn a_new_error_in_the_configuration_is_compared(server: Server) {
     let project = project!(server, "//- a.ts\nexport {};\n//- tsconfig.json\n{\"compilerOptions\": {}}\n");
     project.shell("git init -q && git add . && git commit -qm one");
     project.replace("tsconfig.json", "{}", r#"{"strictest": true}"#);
-    assert_eq!(errors(&project, options().since("HEAD")).errors, 1);
+    let answer = project.workspace().diagnostics(&Scope::all(), &options().since("HEAD")).unwrap();
+    let (completeness, found) = answer.parts();
+    assert!(completeness.gaps().iter().all(|gap| !gap.message().contains("not compared")), "{answer:#?}");
+    assert_eq!((found.errors, found.new), (1, 1));
 }
