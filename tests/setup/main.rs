@@ -14,6 +14,7 @@ mod guards;
 mod hooks;
 mod java;
 mod lua;
+mod manual;
 mod python;
 mod python_checkers;
 mod rust;
