@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
+use std::process::Command;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::thread;
@@ -128,7 +129,15 @@ impl Disk {
     }
 }
 
-pub(crate) fn run(server: Server, count: usize, seed: u64) -> Result<String> {
+pub(crate) fn to_serve(server: Server, count: usize, seed: u64) -> Result<String> {
+    run(server, count, seed, |rig| Ok(rig.serve(&[])))
+}
+
+pub(crate) fn to_the_service(server: Server, count: usize, seed: u64) -> Result<String> {
+    run(server, count, seed, Rig::client)
+}
+
+fn run(server: Server, count: usize, seed: u64, command: fn(&Rig) -> Result<Command>) -> Result<String> {
     let (is_python, manifest, text) = match server.language() {
         Language::Python => (true, "pyproject.toml", ""),
         Language::TypeScript => (false, "tsconfig.json", r#"{"compilerOptions": {"types": [], "lib": ["es5"]}}"#),
@@ -140,7 +149,7 @@ pub(crate) fn run(server: Server, count: usize, seed: u64) -> Result<String> {
     fs::create_dir(&disk.root)?;
     fs::write(disk.root.join(manifest), text)?;
     (0..FILES).try_for_each(|file| disk.save(file, 0))?;
-    let client = McpClient::spawn(&mut rig.serve(&[]))?;
+    let client = McpClient::spawn(&mut command(&rig)?)?;
 
     let (each, incomplete) = (count.div_ceil(ROUNDS * THREADS), AtomicUsize::new(0));
     let work = |mut random: Rng| {
@@ -159,7 +168,7 @@ pub(crate) fn run(server: Server, count: usize, seed: u64) -> Result<String> {
             threads.into_iter().try_for_each(|thread| thread.join().map_err(|_| anyhow!("a thread panicked"))?)
         })?;
         ensure!(disk.ask(&client, &mut random)?, "an answer was incomplete while no file changed");
-        usages.push(Usage::of(client.id())?);
+        usages.push(Usage::of(rig.service_id()?.unwrap_or(client.id()))?);
     }
 
     let (warm, last) = (usages[1], usages[ROUNDS - 1]);

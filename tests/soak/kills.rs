@@ -1,4 +1,4 @@
-//! Deaths at random moments: of a server or one of its children, and of the tool itself.
+//! Deaths at random moments: of a server or one of its children, of the tool itself, and of the service or a client.
 
 use std::collections::BTreeMap;
 use std::thread::{self, sleep};
@@ -121,4 +121,40 @@ pub(crate) fn of_the_tool(server: Server, count: usize, seed: u64) -> Result<Str
         while waitpid(None, None).is_ok() {}
     }
     Ok(format!("{count} kills, {with_servers} with a server running: 0 processes left; the slowest took {slowest:.0?}"))
+}
+
+/// One client's call must be right whatever happens to the service, or to another client.
+pub(crate) fn of_the_service(server: Server, count: usize, seed: u64) -> Result<String> {
+    #[cfg(target_os = "linux")]
+    nix::sys::prctl::set_child_subreaper(true)?;
+    let rig = Rig::new(server)?;
+    let (mut project, mut random) = (rig.generate(6)?, Rng::with_seed(seed));
+    let mut services = 0;
+    for _ in 0..count {
+        let (client, other) = (McpClient::spawn(&mut rig.client()?)?, McpClient::spawn(&mut rig.client()?)?);
+        time_a_right_answer(&client, &project)?;
+        edit(&mut project, random.u64(..))?;
+        let span = time_a_right_answer(&client, &project)?;
+        let service = rig.service_id()?.ok_or_else(|| anyhow!("no service was started"))?;
+        let victim = if random.bool() { service } else { other.id() };
+        services += usize::from(victim == service);
+        edit(&mut project, random.u64(..))?;
+        thread::scope(|scope| {
+            scope.spawn(|| other.errors(None));
+            let call = scope.spawn(|| ask(&client, &project));
+            sleep(span.mul_f64(random.f64() * 1.2));
+            kill(pid(victim), Signal::SIGKILL)?;
+            call.join()
+                .map_err(|_| anyhow!("a thread panicked"))??
+                .map_err(|text| anyhow!("a kill cost a call: {text}"))
+        })?;
+    }
+    rig.service(&["stop"])?;
+    let (stopped, living) = (Instant::now(), || descendants(std::process::id()).into_iter().filter_map(name));
+    while living().next().is_some() && stopped.elapsed() < TIME_TO_GO {
+        sleep(GLANCE);
+    }
+    let left: Vec<String> = living().collect();
+    ensure!(left.is_empty(), "{left:?} outlived `service stop` by {TIME_TO_GO:?}");
+    Ok(format!("{count} kills, {services} of them of the service: every answer right, and 0 processes left"))
 }

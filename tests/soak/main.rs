@@ -21,7 +21,7 @@ use lnk_testkit::Server;
 /// Runs long trials of lnk-link-code, one after another.
 #[derive(FromArgs)]
 struct Arguments {
-    /// which to run: calls, server-kills, tool-kills, overflow, watches, scale (default: all)
+    /// which to run: calls, service-calls, server-kills, tool-kills, service-kills, overflow, watches, scale (default: all)
     #[argh(positional)]
     trials: Vec<String>,
     /// a server to use in place of the trial's own; may be repeated
@@ -48,9 +48,11 @@ const WITH_CHILDREN: &[Server] =
     &[Server::RustAnalyzer, Server::Gopls, Server::Pyright, Server::TypescriptLanguageServer];
 
 const TRIALS: &[Trial] = &[
-    Trial { name: "calls", run: calls::run, count: 20_000, servers: &[Server::Ty] },
+    Trial { name: "calls", run: calls::to_serve, count: 20_000, servers: &[Server::Ty] },
+    Trial { name: "service-calls", run: calls::to_the_service, count: 5000, servers: &[Server::Ty] },
     Trial { name: "server-kills", run: kills::of_the_server, count: 200, servers: WITH_CHILDREN },
     Trial { name: "tool-kills", run: kills::of_the_tool, count: 200, servers: WITH_CHILDREN },
+    Trial { name: "service-kills", run: kills::of_the_service, count: 200, servers: &[Server::Gopls, Server::Ty] },
     Trial { name: "overflow", run: inotify::overflow, count: 100, servers: &[Server::Gopls] },
     Trial { name: "watches", run: inotify::exhaustion, count: 100, servers: &[Server::Gopls] },
     Trial { name: "scale", run: scale::run, count: 1000, servers: &[Server::Ty] },
