@@ -8,12 +8,14 @@ use super::completeness::{self, Findings};
 use crate::api::fingerprint::Fingerprint;
 use crate::api::{Checked, Diagnostic, Severity};
 use crate::base::deadline::Outcome;
+use crate::base::gap::GapKind;
 use crate::base::limits;
 use crate::base::line_index::Position;
-use crate::base::text::clip;
+use crate::base::text::{clip, fingerprint, tail};
 use crate::extension::{FileReport, Status};
 use crate::languages::LANGUAGES;
 use crate::lsp::{PositionMap, Problem};
+use crate::vfs::Source;
 
 #[derive(Default)]
 pub(crate) struct Report {
@@ -28,6 +30,8 @@ pub(crate) struct FileDiagnostics {
     pub(crate) diagnostics: Vec<Diagnostic>,
     /// The least severe problems that were all looked for.
     pub(crate) checked_down_to: Option<Severity>,
+    /// Whether these are all that the project's own command prints for it, if only because that stopped at an error.
+    pub(crate) is_settled: bool,
 }
 
 impl FileDiagnostics {
@@ -72,7 +76,13 @@ fn merge(cx: &Context<'_>, path: PathBuf, reports: &[FileReport]) -> FileDiagnos
         Status::LeftOut(..) => None,
         Status::Pending | Status::CheckedToFirstError | Status::NotChecked(_) => Some(None),
     });
-    FileDiagnostics { checked_down_to: depths.min().flatten(), path, diagnostics }
+    let checked_down_to = depths.min().flatten();
+    let has_ended = |report: &FileReport| match &report.status {
+        Status::NotChecked(cause) => cause.kind() == GapKind::Blocked,
+        status => !matches!(status, Status::Pending),
+    };
+    let is_left_out = reports.iter().all(|report| matches!(report.status, Status::LeftOut(..)));
+    FileDiagnostics { checked_down_to, is_settled: !is_left_out && reports.iter().all(has_ended), path, diagnostics }
 }
 
 /// Whether two tools tell of one problem, each in its own words.
@@ -104,5 +114,14 @@ fn convert(path: &Path, problem: &Problem, map: Option<&PositionMap>) -> Diagnos
         code: problem.code(),
         text: map.and_then(|map| Some(clip(map.source.lines.line(position.line())?, limits::LINE_CHARS))),
         new: false,
+        neighbours: map.map(|map| neighbours(&map.source, position.line())).unwrap_or_default(),
     }
+}
+
+fn neighbours(source: &Source, line: u32) -> [u64; 2] {
+    let nearest = |numbers: &mut dyn Iterator<Item = u32>| {
+        let mut lines = numbers.take(limits::NEIGHBOUR_LINES).map_while(|number| source.lines.line(number));
+        fingerprint(lines.find(|text| !text.trim().is_empty()).map(|text| tail(text.trim(), limits::LINE_CHARS)))
+    };
+    [nearest(&mut (1..line).rev()), nearest(&mut (line.saturating_add(1)..))]
 }

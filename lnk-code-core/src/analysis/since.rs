@@ -11,7 +11,7 @@ use super::{Context, changes, plan};
 use crate::api::fingerprint::{Fingerprint, pair_off, pair_off_same_lines};
 use crate::api::options::Since;
 use crate::api::origin::KnownProblems;
-use crate::api::{Answer, Baseline, Completeness};
+use crate::api::{Baseline, Completeness};
 use crate::base::deadline::{Interrupt, Outcome};
 use crate::base::gap::{Gap, GapKind};
 use crate::base::limits;
@@ -165,8 +165,12 @@ impl Earlier<'_> {
         let is_compared = |file: &FileDiagnostics| {
             self.overlay.is_empty() || self.is_created(&file.path) || known.files.contains_key(&file.path)
         };
-        for file in report.files.iter().filter(|file| has_problems(cx, file) && !is_compared(file)) {
+        for file in report.files.iter_mut().filter(|file| has_problems(cx, file) && !is_compared(file)) {
             cx.gap_about(&file.path, &format!("not compared with {name}"), &cause);
+            // If no later call will know better, the problems of an edited file must not pass for old ones.
+            if cause.kind() != GapKind::Retry && self.overlay.contains_key(&file.path) {
+                file.mark(vec![true; file.diagnostics.len()]);
+            }
         }
         let mut files: Vec<&mut FileDiagnostics> = report.files.iter_mut().filter(|file| is_compared(file)).collect();
         let gone = if self.overlay.is_empty() { Vec::new() } else { self.mark_new(cx, &known, &mut files) };
@@ -233,40 +237,44 @@ impl Earlier<'_> {
         }
     }
 
+    /// The files with problems of which it is not known what they had in this tree.
+    fn unknown_files(&self, cx: &Context<'_>, report: &Report) -> Vec<PathBuf> {
+        let known = lock(self.problems);
+        let files = report.files.iter().filter(|file| has_problems(cx, file)).map(|file| &file.path);
+        files.filter(|file| !self.is_created(file) && !known.files.contains_key(*file)).cloned().collect()
+    }
+
     fn check_in_view(&self, cx: &Context<'_>, scope: &Path, report: &Report) -> Outcome<Option<Gap>> {
-        let unknown = || -> Vec<PathBuf> {
-            let known = lock(self.problems);
-            let files = report.files.iter().filter(|file| has_problems(cx, file)).map(|file| &file.path);
-            files.filter(|file| !self.is_created(file) && !known.files.contains_key(*file)).cloned().collect()
-        };
         // A problem can come from any file that has changed.
-        let is_enough = scope.is_dir() && self.overlay.keys().all(|path| path.starts_with(scope));
-        let folder = if is_enough { scope } else { cx.files.root() };
+        let holds_all_changes = scope.is_dir() && self.overlay.keys().all(|path| path.starts_with(scope));
+        let folder = if holds_all_changes { scope } else { cx.files.root() };
+        let unknown = self.unknown_files(cx, report);
+        // Configuration and build output cannot be named. The check of a project mentions them only if they have problems.
+        let can_be_named = |file: &PathBuf| cx.files.has_file(file) && plan::tools_of(cx, file).is_ok();
+        let unnamed: Vec<&PathBuf> = unknown.iter().filter(|file| !can_be_named(file)).collect();
+        let is_folder_known = lock(self.problems).folders.iter().any(|known| folder.starts_with(known));
         let may_have_moved =
             self.overlay.values().any(Option::is_some) && report.files.iter().any(|it| has_problems(cx, it));
-        let is_folder_known = lock(self.problems).folders.iter().any(|known| folder.starts_with(known));
-        if unknown().is_empty() && (is_folder_known || !may_have_moved) {
+        if unknown.is_empty() && (is_folder_known || !may_have_moved) {
             return Ok(None);
         }
 
         let mut view = View::open(cx, self.overlay)?;
         let mut gaps = Vec::new();
-        // Configuration and build output cannot be named. The check of a project mentions them only if they have problems.
-        let can_be_named = |file: &PathBuf| cx.files.has_file(file) && plan::tools_of(cx, file).is_ok();
-        let unnamed: Vec<PathBuf> = unknown().into_iter().filter(|file| !can_be_named(file)).collect();
         if (!is_folder_known || !unnamed.is_empty()) && view.has(folder)? {
-            gaps.extend(self.record_answer(cx, folder, view.check(folder, cx.nested_options(), Edited::Nothing)?));
-            for file in unnamed.into_iter().filter(|_| gaps.is_empty()) {
-                lock(self.problems).files.entry(file).or_default();
+            gaps = self.check_and_record(cx, &mut view, folder)?;
+            if gaps.iter().all(|gap| gap.kind() == GapKind::Blocked) {
+                for file in unnamed {
+                    lock(self.problems).files.entry(file.clone()).or_default();
+                }
             }
         }
         // A check of a folder leaves out some files that are checked when they are named or edited.
-        for file in unknown().iter().take(limits::EARLIER_NAMED_FILES) {
-            if !gaps
-                .iter()
-                .any(|gap: &Gap| gap.kind() == GapKind::Retry || gap.files().iter().any(|it| file.ends_with(it)))
-            {
-                gaps.extend(self.record_answer(cx, file, view.check(file, cx.nested_options(), Edited::Nothing)?));
+        for file in self.unknown_files(cx, report).iter().take(limits::EARLIER_NAMED_FILES) {
+            let rules_it_out =
+                |gap: &Gap| gap.kind() == GapKind::Retry || gap.files().iter().any(|it| file.ends_with(it));
+            if !gaps.iter().any(rules_it_out) {
+                gaps.extend(self.check_and_record(cx, &mut view, file)?);
             }
         }
         let is_unfinished = gaps.iter().any(|gap| gap.kind() == GapKind::Retry);
@@ -277,21 +285,24 @@ impl Earlier<'_> {
         }
         // What a tool printed is not passed on: the text that it quotes is no file of the workspace.
         let cause = gaps.iter().find(|gap| !is_unfinished || gap.kind() == GapKind::Retry);
-        Ok(cause.filter(|_| is_unfinished || !unknown().is_empty()).map(|gap| gap.clone().quoting("")))
+        Ok(cause
+            .filter(|_| is_unfinished || !self.unknown_files(cx, report).is_empty())
+            .map(|gap| gap.clone().quoting("")))
     }
 
     /// Gives the answer's gaps.
-    fn record_answer(&self, cx: &Context<'_>, scope: &Path, answer: Answer<Report>) -> Vec<Gap> {
+    fn check_and_record(&self, cx: &Context<'_>, view: &mut View<'_>, scope: &Path) -> Outcome<Vec<Gap>> {
+        let answer = view.check(scope, cx.nested_options(), Edited::Nothing)?;
         if answer.completeness == Completeness::Assumed {
             cx.assume_finished();
         }
         self.record(scope, &answer.found, false);
-        answer.completeness.gaps().to_vec()
+        Ok(answer.completeness.gaps().to_vec())
     }
 
     fn record(&self, scope: &Path, report: &Report, is_whole_folder: bool) {
         let mut known = lock(self.problems);
-        for file in report.files.iter().filter(|file| file.checked_down_to.is_some()) {
+        for file in report.files.iter().filter(|file| file.is_settled) {
             known.files.insert(file.path.clone(), file.fingerprints());
         }
         if is_whole_folder && !known.folders.iter().any(|folder| scope.starts_with(folder)) {

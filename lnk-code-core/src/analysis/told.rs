@@ -33,6 +33,7 @@ struct ToldError {
     file: u64,
     kind: u64,
     line: u64,
+    neighbours: [u64; 2],
     /// How often it has sent the agent back.
     stops: usize,
     /// One that was fixed keeps its count for a while, or an agent that swaps two errors could never stop.
@@ -93,7 +94,7 @@ impl Told {
 
     fn sift_errors(&mut self, occasion: Occasion, errors: &mut Vec<Diagnostic>, gaps: &[Gap]) {
         let mut present: Vec<ToldError> = errors.iter().map(ToldError::of).collect();
-        let (earlier, mut absent) = pair_off(std::mem::take(&mut self.errors), &present);
+        let (earlier, mut absent) = match_with_told(std::mem::take(&mut self.errors), &present);
 
         let mut is_news = Vec::new();
         for (error, earlier) in present.iter_mut().zip(earlier) {
@@ -136,17 +137,22 @@ impl Told {
 
 impl ToldError {
     fn of(error: &Diagnostic) -> ToldError {
-        let Fingerprint { kind, line, .. } = Fingerprint::of(error);
-        ToldError { file: fingerprint(&error.path), kind, line, stops: 0, is_fixed: false }
+        let Fingerprint { kind, line, neighbours, .. } = Fingerprint::of(error);
+        ToldError { file: fingerprint(&error.path), kind, line, neighbours, stops: 0, is_fixed: false }
     }
 }
 
 /// For each present error the earlier one that it is, and the earlier ones that are left over.
-fn pair_off(mut earlier: Vec<ToldError>, present: &[ToldError]) -> (Vec<Option<ToldError>>, Vec<ToldError>) {
+fn match_with_told(mut earlier: Vec<ToldError>, present: &[ToldError]) -> (Vec<Option<ToldError>>, Vec<ToldError>) {
     let mut pairs = vec![None; present.len()];
     // It is unchanged, or it moved to another file, or its line was edited.
-    for (by_file, by_line) in [(true, true), (false, true), (true, false)] {
-        let key = |it: &ToldError| (it.kind, by_file.then_some(it.file), by_line.then_some(it.line));
+    let keys: [fn(&ToldError) -> _; 4] = [
+        |it| (it.kind, Some(it.file), it.line),
+        |it| (it.kind, None, it.line),
+        |it| (it.kind, Some(it.file), it.neighbours[0]),
+        |it| (it.kind, Some(it.file), it.neighbours[1]),
+    ];
+    for key in keys {
         let mut unpaired: BTreeMap<_, Vec<ToldError>> = BTreeMap::new();
         for error in earlier {
             unpaired.entry(key(&error)).or_default().push(error);
@@ -184,6 +190,7 @@ mod tests {
     fn error(path: &str, message: &str, text: &str) -> Diagnostic {
         let position = Position::new(1, 1).unwrap();
         Diagnostic {
+            neighbours: [0; 2],
             path: path.into(),
             position,
             end: position,

@@ -207,7 +207,7 @@ mod tests {
         let mark = |problem: &&str| {
             let (kind, line) = problem.split_once('@').unwrap();
             let severity = if kind.starts_with(char::is_uppercase) { Severity::Error } else { Severity::Warning };
-            Fingerprint { severity, kind: fingerprint(kind), line: fingerprint(line) }
+            Fingerprint { severity, kind: fingerprint(kind), line: fingerprint(line), neighbours: [0; 2] }
         };
         let marks = problems.iter().map(mark).collect();
         FileResult { path: Path::new(path), problems: marks, checked_down_to: Some(Severity::Hint), created: 0 }

@@ -13,6 +13,7 @@ pub(crate) struct Fingerprint {
     pub(crate) kind: u64,
     /// The text of its line, which tells two copies apart.
     pub(crate) line: u64,
+    pub(crate) neighbours: [u64; 2],
 }
 
 impl Fingerprint {
@@ -28,15 +29,18 @@ impl Fingerprint {
             severity: found.severity,
             kind: fingerprint((found.severity, &found.code, without_positions)),
             line: fingerprint(found.text.as_deref().map(str::trim)),
+            neighbours: found.neighbours,
         }
     }
 }
 
 /// Pairs old problems with present ones, clearing `is_new` for each that finds its match. Returns the old ones left over.
-/// Copies on a line with the same text are paired first, so that the added copy is the one that shows as new.
+/// Copies on a line with the same text are paired first, so that the added copy is the one that shows as new. On a line
+/// with other text it must have kept a neighbour, or fixing one error would hide a new one with the same words.
 pub(crate) fn pair_off(old: Vec<Fingerprint>, present: &[Fingerprint], is_new: &mut [bool]) -> Vec<Fingerprint> {
     let left_over = pair_off_same_lines(old, present, is_new);
-    pair_off_by(left_over, present, is_new, |mark| (mark.kind, 0))
+    let left_over = pair_off_by(left_over, present, is_new, |mark| (mark.kind, mark.neighbours[0]));
+    pair_off_by(left_over, present, is_new, |mark| (mark.kind, mark.neighbours[1]))
 }
 
 /// Like [`pair_off`], but the line's text must be the same too.

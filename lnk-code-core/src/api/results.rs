@@ -101,6 +101,8 @@ pub struct Diagnostic {
     pub text: Option<String>,
     /// Whether the [`Baseline`](crate::Baseline), or the earlier tree, is known not to have had this problem.
     pub new: bool,
+    /// Hashes of the nearest lines above and below that are not blank. They find it again once its own line is edited.
+    pub(crate) neighbours: [u64; 2],
 }
 
 /// The problems in a scope: new ones first, then by severity, path and position.

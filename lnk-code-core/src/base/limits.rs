@@ -71,6 +71,8 @@ pub(crate) const SMALL_FILE_BYTES: u64 = MIB as u64;
 pub(crate) const CACHED_REVISIONS: usize = 4;
 /// How many files of an earlier tree are checked one by one, because a check of their folder leaves them out.
 pub(crate) const EARLIER_NAMED_FILES: usize = 20;
+/// How far from a problem a line that is not blank is looked for.
+pub(crate) const NEIGHBOUR_LINES: usize = 8;
 
 // Servers.
 /// How many may run at once, however little memory they take.

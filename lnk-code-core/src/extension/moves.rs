@@ -19,9 +19,19 @@ pub(crate) struct Move {
 
 pub(crate) enum MovePlan {
     /// The edits to the files where they are now. The move itself is not among them.
-    Edit(WorkspaceEdit),
+    Edit {
+        edit: WorkspaceEdit,
+        /// The offsets of code that the move may break, where no check would see it.
+        doubts: Vec<(PathBuf, usize)>,
+    },
     /// The file is a module that has a declaration, and a rename of that moves it.
     Rename { module: SymbolRef, new_name: String },
+}
+
+impl From<WorkspaceEdit> for MovePlan {
+    fn from(edit: WorkspaceEdit) -> MovePlan {
+        MovePlan::Edit { edit, doubts: Vec::new() }
+    }
 }
 
 impl Move {
@@ -69,7 +79,7 @@ impl Move {
         if let Some(folder) = self.from.parent().and_then(Path::file_name) {
             lookup.load_mentions(&folder.to_string_lossy())?;
         }
-        Ok(MovePlan::Edit(lookup.server.will_rename_file(&self.from, &self.to)?))
+        Ok(lookup.server.will_rename_file(&self.from, &self.to)?.into())
     }
 }
 

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use crate::analysis::diff::FileChange;
 use crate::analysis::navigation::with_lookup;
 use crate::analysis::resolve::Resolved;
-use crate::analysis::{Context, edit, mentions, renaming, verify};
+use crate::analysis::{Context, edit, mentions, places, renaming, verify};
 use crate::api::Patch;
 use crate::base::deadline::Outcome;
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::gap::{Gap, GapKind};
 use crate::base::limits;
 use crate::base::path::{file_name, normalize};
 use crate::base::text::{counted, occurrences};
@@ -30,7 +31,14 @@ pub(crate) fn move_path(cx: &Context<'_>, from: &Path, to: &Path) -> Outcome<Pat
 
     let mut changes = Vec::new();
     let rename = with_lookup(cx, &project, first, |lookup| match LANGUAGES.of(first).plan_move(lookup, &moved)? {
-        MovePlan::Edit(mut edit) => {
+        MovePlan::Edit { mut edit, doubts } => {
+            if !doubts.is_empty() {
+                let lines = places::list_lines(cx, &doubts)?;
+                cx.gap(Gap::new(
+                    GapKind::Unsupported,
+                    format!("the move may break code that no check follows: read {lines}"),
+                ));
+            }
             edit.0.push(EditStep::Rename { from: moved.from.clone(), to: moved.to.clone() });
             changes = edit::changes(lookup, &edit)?;
             Ok(None)
@@ -76,6 +84,7 @@ fn destination(cx: &Context<'_>, from: &Path, path: &Path) -> Result<PathBuf> {
 fn note_leftovers(cx: &Context<'_>, moved: &Move, changes: &[FileChange]) -> Outcome<()> {
     let name = moved.old_name();
     let mut spellings = vec![if moved.is_folder() { format!("{name}/") } else { file_name(&moved.from).to_owned() }];
+    spellings.extend(["\"", "'"].map(|quote| format!("{quote}.{name}{quote}")));
     if let Some(folder) = moved.from.parent() {
         spellings.extend(["/", "."].map(|separator| [file_name(folder), name].join(separator)));
     }

@@ -137,3 +137,23 @@ fn a_new_error_in_the_configuration_is_compared(server: Server) {
     assert!(completeness.gaps().iter().all(|gap| !gap.message().contains("not compared")), "{answer:#?}");
     assert_eq!((found.errors, found.new), (1, 1));
 }
+
+on_servers!(a_fixed_error_does_not_hide_a_new_one_with_the_same_words: ty);
+fn a_fixed_error_does_not_hide_a_new_one_with_the_same_words(server: Server) {
+    let project = project!(server, "//- a.py\nimport os\none: int = 'no'\ntwo: int = 2\nprint(os)\n");
+    project.shell("git init -q && git add . && git commit -qm one");
+    project.replace("a.py", "one: int", "first: int");
+    assert_eq!(errors(&project, options().since("HEAD")).errors, 0, "its line was edited");
+    project.replace("a.py", "'no'\ntwo: int = 2", "1\ntwo: int = 'no'");
+    let found = errors(&project, options().since("HEAD"));
+    assert_eq!((found.errors, found.fixed), (1, Some(1)));
+}
+
+on_servers!(an_error_is_new_where_the_compiler_did_not_get_before: rust_analyzer);
+fn an_error_is_new_where_the_compiler_did_not_get_before(server: Server) {
+    let project =
+        project!(server, "//- src/lib.rs\npub const A: u8 = \"no\";\n//- src/main.rs\nfn main() { nope() }\n");
+    project.shell("git init -q && git add . && git commit -qm one");
+    project.replace("src/lib.rs", "\"no\"", "1");
+    assert_eq!(project.listed(&errors(&project, options().since("HEAD"))), "src/main.rs: fn main() { ‸nope() } [new]");
+}

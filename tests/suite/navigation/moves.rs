@@ -89,6 +89,47 @@ fn a_module_moves_in_its_package_and_out_of_it(server: Server) {
     assert!(project.read("market/till.py").contains("from market.pieces.bag import cart as on_windows"));
 }
 
+on_servers!(what_no_checker_would_see_is_kept_right_or_is_a_gap: pyright, ty);
+fn what_no_checker_would_see_is_kept_right_or_is_a_gap(server: Server) {
+    let project = project!(
+        server,
+        r#"
+        //- loose/one.py
+        from .two import X
+        //- loose/two.py
+        X = 1
+        //- store/__init__.py
+        __all__ = ["tax"]
+        //- store/tax.py
+        //- store/cart.py
+        X = 1
+        //- scripts/helper.py
+        //- scripts/run.py
+        import helper
+        //- main.py
+        import sys
+        from store import cart
+        def size(data): return cart.X + len(data)
+        if sys.platform == "win32":
+            print(cart)
+        "#
+    );
+    apply_move(&project, "loose/two.py", "loose/second.py");
+    apply_move(&project, "loose/one.py", "loose/first.py");
+    assert_eq!(project.read("loose/first.py"), "from .second import X\n");
+    apply_move(&project, "store/cart.py", "store/data.py");
+    assert!(project.read("main.py").contains("from store import data as cart\ndef size(data): return cart.X"));
+
+    for (from, to, place) in [
+        ("store/tax.py", "store/vat.py", "store/__init__.py:1"),
+        ("scripts/run.py", "scripts/old/run.py", "scripts/run.py:1"),
+    ] {
+        let answer = project.workspace().move_path(from, to, &options()).unwrap();
+        let (completeness, patch) = answer.parts();
+        assert!(!patch.verified && completeness.gaps()[0].message().ends_with(place), "{answer:#?}");
+    }
+}
+
 on_servers!(a_path_that_cannot_be_is_refused: pyright);
 fn a_path_that_cannot_be_is_refused(server: Server) {
     let project = project!(server, PYTHON);

@@ -18,7 +18,7 @@ pub(super) fn plan(go: &dyn Language, lookup: &Lookup<'_>, moved: &Move) -> Outc
     }
     // A module keeps its name wherever its folder is.
     if !moved.is_folder() || files.has_file(&moved.from.join("go.mod")) {
-        return Ok(MovePlan::Edit(edit));
+        return Ok(edit.into());
     }
     let (Some(old), Some(new)) = (import_path(files, &moved.from), import_path(files, &moved.to)) else {
         return Err(unsupported("only a package in a module has an import path"));
@@ -32,7 +32,7 @@ pub(super) fn plan(go: &dyn Language, lookup: &Lookup<'_>, moved: &Move) -> Outc
         let moving = imports.filter(|(import, _)| Path::new(import).starts_with(&old));
         replace_all(lookup, &mut edit, file, moving.map(|(_, at)| (at..at + old.len(), new.clone())).collect())?;
     }
-    Ok(MovePlan::Edit(edit))
+    Ok(edit.into())
 }
 
 /// The folder need not exist.

@@ -27,18 +27,20 @@ pub(super) fn plan(python: &dyn Language, lookup: &Lookup<'_>, moved: &Move) -> 
     };
     let mentions = lookup.files.grep(&Pattern::Word(moved.old_name().to_owned()), lookup.server.deadline)?;
     let files: BTreeSet<&PathBuf> = mentions.iter().chain(&moved.sources).collect();
-    let mut edit = WorkspaceEdit::default();
+    let (mut edit, mut doubts) = (WorkspaceEdit::default(), Vec::new());
     for file in files.into_iter().filter(|file| matches!(extension(file), "py" | "pyi")) {
         let source = lookup.files.read(file)?;
         let imports = import_statements::find(source.text(), |at| !python.is_in_comment_or_string(&source, at));
         let importer = Importer { python, lookup, moved, modules: &modules, file, source: &source, imports };
-        replace_all(lookup, &mut edit, file, lookup.with_document(file, || importer.replacements())?)?;
+        let rewrite = lookup.with_document(file, || importer.rewrite())?;
+        doubts.extend(rewrite.doubts.into_iter().map(|at| (file.clone(), at)));
+        replace_all(lookup, &mut edit, file, rewrite.replacements)?;
     }
     let stub = moved.from.with_extension("pyi");
     if extension(&moved.from) == "py" && lookup.files.has_file(&stub) {
         edit.0.push(EditStep::Rename { from: stub, to: moved.to.with_extension("pyi") });
     }
-    Ok(MovePlan::Edit(edit))
+    Ok(MovePlan::Edit { edit, doubts })
 }
 
 /// One file that may import what moves, or that moves itself.
@@ -46,7 +48,7 @@ struct Importer<'a, 'l> {
     python: &'a dyn Language,
     lookup: &'a Lookup<'l>,
     moved: &'a Move,
-    /// The same move, of a module.
+    /// The same move with no extensions in its paths, as an import sees it.
     modules: &'a Move,
     file: &'a Path,
     source: &'a Source,
@@ -58,10 +60,11 @@ struct Rewrite {
     replacements: Vec<(Range<usize>, String)>,
     /// How the code spells the module, before and after.
     spellings: BTreeSet<(String, String)>,
+    doubts: Vec<usize>,
 }
 
 impl Importer<'_, '_> {
-    fn replacements(&self) -> Outcome<Vec<(Range<usize>, String)>> {
+    fn rewrite(&self) -> Outcome<Rewrite> {
         let mut rewrite = Rewrite::default();
         for import in &self.imports {
             match &import.from {
@@ -69,42 +72,102 @@ impl Importer<'_, '_> {
                 None => import.names.iter().try_for_each(|name| self.rewrite_import(name, &mut rewrite))?,
             }
         }
+        self.rewrite_uses(&mut rewrite)?;
+        rewrite.doubts.extend(self.entry_in_all()?.into_iter().chain(self.imports_of_siblings()));
+        Ok(rewrite)
+    }
+
+    fn rewrite_uses(&self, rewrite: &mut Rewrite) -> Outcome<()> {
         let (text, name) = (self.source.text(), self.moved.old_name());
-        for at in occurrences(text, name) {
-            if !self.is_code(at) || self.is_in_import(at) {
-                continue;
-            }
+        for at in self.uses_of(name) {
             let (start, end) = (text[..at].trim_end_matches(|c| is_name_char(c) || c == '.').len(), at + name.len());
-            let respelled = rewrite.spellings.iter().find(|(old, _)| *old == text[start..end]);
-            // As an attribute of its package, it needs no import of its own.
-            let is_attribute = start < at && self.moved.stays_in_folder();
-            let replacement = match respelled {
-                Some((_, new)) => (start..end, new.clone()),
-                None if is_attribute => (at..end, self.moved.new_name().to_owned()),
-                None => continue,
-            };
-            let is_use = if respelled.is_some() {
+            if let Some((_, new)) = rewrite.spellings.iter().find(|(old, _)| *old == text[start..end]) {
                 // A local may hide the import. After `import a.b`, ty takes `a` for `a.b`, so any module will do.
                 let definitions = self.lookup.definitions(self.file, at)?;
                 let is_module = |place: &FilePosition| place.offset == Some(0) && place.path != self.file;
-                definitions.iter().any(is_module) || (definitions.is_empty() && text[end..].starts_with('.'))
-            } else {
-                self.means_module(at)? == Some(true)
-            };
-            if is_use {
-                rewrite.replacements.push(replacement);
+                if definitions.is_empty() || definitions.iter().any(is_module) {
+                    rewrite.replacements.push((start..end, new.clone()));
+                }
+            } else if start < at {
+                // As an attribute of its package, it needs no import of its own.
+                let owner = text[start..at].split('.').next().unwrap_or_default();
+                match self.means_module(at)? {
+                    Some(true) if self.moved.stays_in_folder() => {
+                        rewrite.replacements.push((at..end, self.moved.new_name().to_owned()));
+                    }
+                    Some(true) => rewrite.doubts.push(at),
+                    None if occurrences(text, owner).any(|it| self.is_in_import(it)) => rewrite.doubts.push(at),
+                    _ => {}
+                }
             }
         }
-        Ok(rewrite.replacements)
+        Ok(())
+    }
+
+    /// What follows the new name in an import that binds it. The old name is kept as an alias if the new one is taken
+    /// in this file, or if the server cannot tell what each use of the old one means.
+    fn alias_for(&self, name: &Name, new: &str, rewrite: &mut Rewrite) -> Outcome<String> {
+        let (text, old) = (self.source.text(), self.moved.old_name());
+        if name.has_alias() || new == old {
+            return Ok(String::new());
+        }
+        let is_bare = |at: &usize| !text[..*at].ends_with('.');
+        let bound = new.split('.').next().unwrap_or(new);
+        let mut needs_alias = occurrences(text, bound).any(|at| self.is_code(at) && is_bare(&at));
+        for at in self.uses_of(old).filter(is_bare) {
+            needs_alias = needs_alias || self.lookup.definitions(self.file, at)?.is_empty();
+        }
+        if needs_alias {
+            return Ok(format!(" as {old}"));
+        }
+        rewrite.spellings.insert((old.to_owned(), new.to_owned()));
+        Ok(String::new())
+    }
+
+    /// Where the package's `__all__` may list the module, unless the name there is another's.
+    fn entry_in_all(&self) -> Outcome<Option<usize>> {
+        let (text, name) = (self.source.text(), self.moved.old_name());
+        if self.file.with_extension("") != self.modules.from.with_file_name("__init__") || !text.contains("__all__") {
+            return Ok(None);
+        }
+        let imported = self.imports.iter().flat_map(|import| &import.names).map(|name| name.path.clone());
+        for at in imported.filter(|path| text[path.clone()] == *name).map(|path| path.start).chain(self.uses_of(name)) {
+            if self.means_module(at)? == Some(false) {
+                return Ok(None);
+            }
+        }
+        Ok(occurrences(text, name).find(|&at| text[..at].ends_with(['"', '\''])))
+    }
+
+    /// A script finds the modules beside it only while it lies there, although checkers look further.
+    fn imports_of_siblings(&self) -> Vec<usize> {
+        let (files, folder) = (self.lookup.files, self.file.parent().unwrap_or(self.file));
+        let is_import_root = *folder == *self.lookup.server.client.root || folder.ends_with("src");
+        if self.file != self.moved.from || self.moved.stays_in_folder() || is_import_root || self.is_package(folder) {
+            return Vec::new();
+        }
+        let modules = self.imports.iter().flat_map(|import| match &import.from {
+            Some(from) => vec![from.clone()],
+            None => import.names.iter().map(|name| name.path.clone()).collect(),
+        });
+        let is_sibling = |module: &Range<usize>| {
+            let first = self.source.text()[module.clone()].split('.').next().unwrap_or_default();
+            !first.is_empty()
+                && (files.has_file(&folder.join(format!("{first}.py"))) || files.has_folder(&folder.join(first)))
+        };
+        modules.filter(is_sibling).map(|module| module.start).collect()
     }
 
     /// `import a.b`
     fn rewrite_import(&self, name: &Name, rewrite: &mut Rewrite) -> Outcome<()> {
         let Some((top, module)) = self.absolute(&name.path, None)? else { return Ok(()) };
-        rewrite.replacements.push((name.path.clone(), self.dotted(&top, &self.modules.destination(&module))?));
-        if !name.has_alias() {
+        let mut spelled = self.dotted(&top, &self.modules.destination(&module))?;
+        if self.source.text()[name.path.clone()] == *self.moved.old_name() {
+            spelled += &self.alias_for(name, &spelled.clone(), rewrite)?;
+        } else if !name.has_alias() {
             rewrite.spellings.insert((self.dotted(&top, &self.modules.from)?, self.dotted(&top, &self.modules.to)?));
         }
+        rewrite.replacements.push((name.path.clone(), spelled));
         Ok(())
     }
 
@@ -121,28 +184,28 @@ impl Importer<'_, '_> {
         };
         let spell = |module: &Path| match &top {
             Some(top) => self.dotted(top, module),
-            None => self.spell_relative(module),
+            None => self.spell_relative(&text[from.clone()], module),
         };
         let mut names_module = None;
         if let Some(name) = candidate.filter(|_| self.modules.from.parent() == Some(&package)) {
             names_module = self.means_module(name.path.start)?.unwrap_or(true).then_some(name);
         }
         let has_others = import.names.len() > usize::from(names_module.is_some());
-        let is_affected = package.starts_with(&self.modules.from) != (top.is_none() && self.is_moving());
+        let does_package_move = package.starts_with(&self.modules.from);
+        // A relative name holds if both of its ends move, or neither.
+        let is_affected = if top.is_some() { does_package_move } else { does_package_move != self.is_moving() };
         if has_others && is_affected {
             rewrite.replacements.push((from.clone(), spell(&self.modules.destination(&package))?));
         }
         let Some(name) = names_module else { return Ok(()) };
 
-        let (old_name, new_name) = (self.moved.old_name(), self.moved.new_name());
-        if !name.has_alias() {
-            rewrite.spellings.insert((old_name.to_owned(), new_name.to_owned()));
-        }
+        let new_name = self.moved.new_name();
+        let added_alias = self.alias_for(name, new_name, rewrite)?;
         if self.moved.stays_in_folder() {
-            rewrite.replacements.push((name.path.clone(), new_name.to_owned()));
+            rewrite.replacements.push((name.path.clone(), format!("{new_name}{added_alias}")));
             return Ok(());
         }
-        let alias = &text[name.path.end..name.extent.end];
+        let alias = added_alias + &text[name.path.end..name.extent.end];
         let spelled = spell(&self.modules.to)?;
         let statement = match spelled.strip_suffix(new_name).unwrap_or_default() {
             "" => format!("import {new_name}{alias}"),
@@ -216,14 +279,19 @@ impl Importer<'_, '_> {
         Ok(parts.join("."))
     }
 
-    /// A relative name from where the file will be, unless it would have to leave the outermost package.
-    fn spell_relative(&self, module: &Path) -> Outcome<String> {
+    /// A relative name from where the file will be, unless it would have to leave the outermost package. `written` is
+    /// the name that it replaces, whose dots show a package even where that has no `__init__.py`.
+    fn spell_relative(&self, written: &str, module: &Path) -> Outcome<String> {
         let file = self.moved.destination(self.file);
+        let dots = written.len() - written.trim_start_matches('.').len();
+        let known = self.moved.destination(self.file.ancestors().nth(dots).unwrap_or(self.file));
         let top = self.top_of(&file);
-        let mut above = file.ancestors().enumerate().skip(1).take_while(|(_, folder)| *folder != top);
+        let is_in_package = |folder: &Path| folder.starts_with(&known) || (folder.starts_with(top) && folder != top);
+        let mut above = file.ancestors().enumerate().skip(1).take_while(|(_, folder)| is_in_package(folder));
         match above.find(|(_, folder)| module.starts_with(folder)) {
             Some((dots, folder)) => Ok(".".repeat(dots) + &self.dotted(folder, module)?),
-            None => self.dotted(self.top_of(module), module),
+            None if self.is_package(&known) => self.dotted(self.top_of(module), module),
+            None => Err(unsupported("a relative import would leave a package that has no `__init__.py`")),
         }
     }
 
@@ -242,6 +310,11 @@ impl Importer<'_, '_> {
 
     fn is_moving(&self) -> bool {
         self.file.with_extension("").starts_with(&self.modules.from)
+    }
+
+    /// Where the code has a name, outside its imports.
+    fn uses_of<'n>(&'n self, name: &'n str) -> impl Iterator<Item = usize> {
+        occurrences(self.source.text(), name).filter(|&at| self.is_code(at) && !self.is_in_import(at))
     }
 
     fn is_in_import(&self, at: usize) -> bool {

@@ -19,7 +19,7 @@ pub(super) fn plan(rust: &dyn Language, lookup: &Lookup<'_>, moved: &Move) -> Ou
     };
     // A crate's root, or a folder of them: only a manifest can name it, and the check of the diff reads that.
     let Some(declarer) = candidates.iter().find_map(|file| modules.declarer_by_name(file)) else {
-        return Ok(MovePlan::Edit(WorkspaceEdit::default()));
+        return Ok(WorkspaceEdit::default().into());
     };
     if file_name(&moved.from) == "mod.rs" {
         return Err(unsupported("`mod.rs` goes with its folder, which can be moved whole"));
