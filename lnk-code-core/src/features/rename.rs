@@ -22,10 +22,19 @@ pub(crate) fn rename(cx: &Context<'_>, target: &Target, new_name: &str) -> Outco
     if target.symbol.name == new_name {
         return Err(invalid(format!("it is already named `{}`: send another name", inline(new_name))));
     }
+    let interface = target.symbol.declaration.as_ref().and_then(|declaration| declaration.interface.clone());
     if target.symbol.declaration.as_ref().is_none_or(|declaration| declaration.interface.is_some()) {
         target = with_lookup(cx, &target.project, &target.symbol.path, |lookup| at_declaration(cx, lookup, &target))?;
     }
-    let changes = renaming::changes(cx, &target, new_name)?;
+    let changes = renaming::changes(cx, &target, new_name).map_err(|interrupt| match (interrupt, interface) {
+        (Interrupt::Failed(error), Some(interface)) if error.kind() == ErrorKind::OutsideFolder => {
+            let (name, interface) = (inline(&target.symbol.name), inline(&interface));
+            let message =
+                format!("`{name}` must keep its name, which `{interface}` declares outside the workspace root");
+            Error::new(ErrorKind::OutsideFolder, message).into()
+        }
+        (interrupt, _) => interrupt,
+    })?;
     verify::patch(cx, &changes)
 }
 

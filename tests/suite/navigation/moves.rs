@@ -167,6 +167,7 @@ fn a_module_takes_its_folder_along(server: Server) {
     assert!(project.root.join("src/basket/total.rs").exists());
     apply_move(&project, "src/till", "src/counter");
     apply_move(&project, "tests/sums.rs", "tests/totals.rs");
+    assert_eq!(refusal(&project, "src/lib.rs", "src/top.rs"), ErrorKind::Unsupported);
     assert_eq!(refusal(&project, "src/basket/total.rs", "src/total.rs"), ErrorKind::Unsupported);
 }
 

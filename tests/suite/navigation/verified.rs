@@ -55,3 +55,11 @@ fn a_package_of_the_workspace_is_checked_with_the_diff_and_not_as_on_disk(server
     let answer = project.workspace().rename(&Target::symbol_in("add", "sums/index.ts"), "plus", &options()).unwrap();
     assert!(answer.complete().is_ok_and(|patch| patch.verified), "{answer:#?}");
 }
+
+on_servers!(a_method_of_a_dependencys_trait_keeps_its_name: rust_analyzer);
+fn a_method_of_a_dependencys_trait_keeps_its_name(server: Server) {
+    let project =
+        project!(server, "//- src/lib.rs\npub struct Cart;\nimpl Drop for Cart {\n    fn drop(&mut self) {}\n}\n");
+    let error = project.workspace().rename(&Target::symbol("Cart::drop"), "leave", &options()).unwrap_err();
+    assert!(error.message().starts_with("`drop` must keep its name, which `Drop` declares"), "{error}");
+}

@@ -17,8 +17,11 @@ pub(super) fn plan(rust: &dyn Language, lookup: &Lookup<'_>, moved: &Move) -> Ou
     } else {
         vec![moved.from.clone()]
     };
-    // A crate's root, or a folder of them: only a manifest can name it, and the check of the diff reads that.
     let Some(declarer) = candidates.iter().find_map(|file| modules.declarer_by_name(file)) else {
+        if moved.from.ends_with("src/lib.rs") || moved.from.ends_with("src/main.rs") {
+            return Err(unsupported("cargo finds this crate's root by its path, so Cargo.toml must then name it"));
+        }
+        // A test, an example or a folder of them: only a manifest can name it, and the check of the diff reads that.
         return Ok(WorkspaceEdit::default().into());
     };
     if file_name(&moved.from) == "mod.rs" {

@@ -115,8 +115,11 @@ fn new_parameter(seeder: &mut Seeder) -> Option<Change> {
 }
 
 fn renamed_declaration(seeder: &mut Seeder) -> Option<Change> {
-    let function = seeder.function()?;
-    insert(&function, function.name_end, "2")
+    rename_declaration(&seeder.function()?)
+}
+
+pub(super) fn rename_declaration(function: &Function) -> Option<Change> {
+    insert(function, function.name_end, "2")
 }
 
 fn moved_file(seeder: &mut Seeder) -> Option<Change> {

@@ -37,6 +37,7 @@ const FIRST: Metric = Metric::new(GROUP, "first answer, untouched", "ms");
 const CHANGED: Metric = Metric::new(GROUP, "answer after a change", "ms");
 const UNDONE: Metric = Metric::new(GROUP, "answer after a change is undone", "ms");
 const SINCE: Metric = Metric::new(GROUP, "new errors since the untouched revision", "ms");
+const USES: Metric = Metric::new(GROUP, "references, against the errors once it is gone", "ms");
 const RENAME: Metric = Metric::new(GROUP, "verified rename", "ms");
 const MOVE: Metric = Metric::new(GROUP, "verified move", "ms");
 const OWN_ERRORS: Metric = Metric::new(GROUP, "errors of the untouched project", "errors");

@@ -68,6 +68,12 @@ impl Truth {
         truth
     }
 
+    /// The places of the problems on lines that have this name. Others only follow from those.
+    pub(super) fn places_naming(&self, name: &str) -> BTreeSet<&Place> {
+        let has_name = |text: &str| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
+        self.problems.iter().filter(|problem| has_name(&problem.text)).map(|problem| &problem.place).collect()
+    }
+
     /// Whether there are more errors than `earlier`. After a rename, the old ones have new words.
     pub(super) fn is_worse_than(&self, earlier: &Truth) -> bool {
         self.unplaced.is_some() || self.count() > earlier.count()
