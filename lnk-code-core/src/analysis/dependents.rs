@@ -1,6 +1,6 @@
 //! Says, in an answer about one file, when the caller's edits to it broke other files.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,6 +10,7 @@ use crate::base::deadline::{Interrupt, Outcome};
 use crate::base::gap::{GapKind, name_some};
 use crate::base::limits;
 use crate::base::text::{counted, is_name_char};
+use crate::extension::Language;
 use crate::languages::LANGUAGES;
 use crate::vfs::Pattern;
 
@@ -21,16 +22,15 @@ pub(crate) fn note_breakage(cx: &Context<'_>, file: &Path) -> Outcome<()> {
     }
     let mut options = cx.nested_options().baseline(baseline);
     options.deadline = options.deadline.min(limits::DEPENDENTS_WAIT);
-    options.only = Some(match users_of_edited_names(cx, baseline, file)? {
+    match users_of_edited_names(cx, baseline, file)? {
         Some(users) if users.is_empty() => return Ok(()),
-        Some(users) => Arc::new(move |other| users.contains(other)),
+        Some(users) => options.chosen = Some(users.into_iter().collect()),
         None => {
-            let name = LANGUAGES.of(file).name();
-            Arc::new(move |other| {
-                LANGUAGES.of(other).name() == name || LANGUAGES.of(other).entry().refers_to.iter().any(|it| it == name)
-            })
+            let edited = LANGUAGES.of(file);
+            let may_use_it = move |other: &dyn Language| other.name() == edited.name() || other.can_refer_to(edited);
+            options.only = Some(Arc::new(move |other| may_use_it(LANGUAGES.of(other))));
         }
-    });
+    }
     let answer = match cx.host.run(&options, "dependents", |cx| problems::check(cx, cx.files.root())) {
         Ok(answer) => answer,
         Err(error) => return Interrupt::Failed(error).into_partial_gap().map(drop).map_err(Interrupt::from),
@@ -72,7 +72,7 @@ pub(crate) fn note_breakage(cx: &Context<'_>, file: &Path) -> Outcome<()> {
 
 /// The other files that mention a declaration that was edited, or a word that is gone. `None` if that is not known,
 /// or if a command checks the file, since a command costs the same for one file as for all.
-fn users_of_edited_names(cx: &Context<'_>, baseline: &Baseline, file: &Path) -> Outcome<Option<HashSet<PathBuf>>> {
+fn users_of_edited_names(cx: &Context<'_>, baseline: &Baseline, file: &Path) -> Outcome<Option<BTreeSet<PathBuf>>> {
     let tools = plan::tools_of(cx, file)?;
     let Some(server) = tools.navigator.as_ref().filter(|server| tools.checkers.contains(server)) else {
         return Ok(None);
@@ -100,7 +100,7 @@ fn users_of_edited_names(cx: &Context<'_>, baseline: &Baseline, file: &Path) -> 
     if names.len() > limits::EDITED_NAMES {
         return Ok(None);
     }
-    let mut users = HashSet::new();
+    let mut users = BTreeSet::new();
     for name in names {
         users.extend(cx.files.grep(&Pattern::Word(name.to_owned()), cx.deadline)?.iter().cloned());
     }

@@ -37,7 +37,10 @@ pub(crate) fn for_file(cx: &Context<'_>, file: &Path) -> Result<Plan> {
 }
 
 pub(crate) fn for_folder(cx: &Context<'_>, folder: &Path) -> Plan {
-    let survey = cx.host.router.survey(cx.files, folder);
+    let survey = match &cx.options.chosen {
+        Some(chosen) => cx.host.router.survey_of(cx.files, chosen),
+        None => cx.host.router.survey(cx.files, folder),
+    };
     let mut rest = Ledger::default();
     let first = first_membership(cx, &survey);
 

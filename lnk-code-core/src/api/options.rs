@@ -1,7 +1,7 @@
 //! How a request is made: its deadline, its page, and what it leaves out.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -26,6 +26,8 @@ pub struct Options {
     pub(crate) since: Option<Since>,
     /// If this is set, the files that it does not pass count as excluded.
     pub(crate) only: Option<FileFilter>,
+    /// The files to check in place of a folder's, which then need not be listed.
+    pub(crate) chosen: Option<Arc<[PathBuf]>>,
     pub(crate) context: usize,
     pub(crate) depth: usize,
     pub(crate) outline_depth: usize,
@@ -65,6 +67,7 @@ impl Default for Options {
             baseline: None,
             since: None,
             only: None,
+            chosen: None,
             context: 0,
             depth: 1,
             outline_depth: usize::MAX,

@@ -45,6 +45,8 @@ pub(crate) const FILE_BYTES: usize = 16 * MIB;
 pub(crate) const TRACKED_ENTRIES: usize = 1_000_000;
 /// A server that has more changes to take in than this is started afresh.
 pub(crate) const PENDING_CHANGES: usize = 10_000;
+/// How many of the latest changes are listed. To catch up with more, a word search visits every file's entry.
+pub(crate) const RECENT_CHANGES: usize = 1024;
 /// The source text that one call keeps at hand.
 pub(crate) const HELD_SOURCE_BYTES: usize = 64 * MIB;
 /// The source text that is kept between calls.

@@ -101,21 +101,30 @@ impl Router {
                 return whole.clone();
             }
             let wants_ignored = files.info(scope).is_some_and(|info| info.is_ignored);
-            let mut survey = Survey::default();
-            for file in files.files(scope, |_, info| wants_ignored || !info.is_ignored) {
-                match self.cached_route(cache, &file) {
-                    Route::Tools(tools) => survey.with_tools.entry(tools).or_default().push(file),
-                    Route::NoTool(language, membership) => survey.without_tool.push((file, language, membership)),
-                    Route::UnknownKind => survey.unknown.push(file),
-                    Route::NotSource => {}
-                }
-            }
-            let survey = Arc::new(survey);
+            let survey = Arc::new(self.sort(cache, files.files(scope, |_, info| wants_ignored || !info.is_ignored)));
             if is_whole {
                 cache.whole = Some(survey.clone());
             }
             survey
         })
+    }
+
+    /// Like [`survey`](Self::survey), of these files alone.
+    pub(crate) fn survey_of(&self, files: &Snapshot, chosen: &[PathBuf]) -> Arc<Survey> {
+        self.with_cache(files, |cache| Arc::new(self.sort(cache, chosen.to_vec())))
+    }
+
+    fn sort(&self, cache: &mut Cache, files: Vec<PathBuf>) -> Survey {
+        let mut survey = Survey::default();
+        for file in files {
+            match self.cached_route(cache, &file) {
+                Route::Tools(tools) => survey.with_tools.entry(tools).or_default().push(file),
+                Route::NoTool(language, membership) => survey.without_tool.push((file, language, membership)),
+                Route::UnknownKind => survey.unknown.push(file),
+                Route::NotSource => {}
+            }
+        }
+        survey
     }
 
     fn with_cache<T>(&self, files: &Snapshot, work: impl FnOnce(&mut Cache) -> T) -> T {

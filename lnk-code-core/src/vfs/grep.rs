@@ -50,7 +50,11 @@ pub(super) fn search(files: &Snapshot, pattern: &Pattern, deadline: &Deadline) -
             matches.push(file.clone());
         }
     }
-    for file in files.files(files.root(), |_, info| !info.is_ignored && !is_known(info.changed)) {
+    let unread = match &earlier {
+        Some(earlier) => files.changed_since(earlier.revision),
+        None => files.files(files.root(), |_, _| true),
+    };
+    for file in unread.into_iter().filter(|file| files.info(file).is_some_and(|info| !info.is_ignored)) {
         deadline.check("the files were still being searched")?;
         if file_matches(files, &file, pattern).unwrap_or(false) {
             matches.push(file);

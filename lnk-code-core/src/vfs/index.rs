@@ -1,6 +1,6 @@
 //! What is known of each path under the workspace root. The scanner writes this, and snapshots read it.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 use std::num::NonZeroU64;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
@@ -9,12 +9,15 @@ use super::changes::{Change, ChangeKind};
 use super::rules::{Role, WalkRules};
 use super::stamp::Stamp;
 use crate::api::origin::Origin;
+use crate::base::limits;
 
 #[derive(Default)]
 pub(super) struct Index {
     pub(super) entries: BTreeMap<Box<Path>, Entry>,
     /// Counts the changes since the first walk.
     pub(super) changes: u64,
+    /// The paths of the last few of those, the latest last, so that following an edit need not visit every entry.
+    pub(super) recent: VecDeque<PathBuf>,
     /// How many of those the subscribers have been told of. A snapshot never claims more.
     pub(super) revision: u64,
     /// The revision of the last change that a user would call an edit: not a write to an ignored log file.
@@ -90,9 +93,17 @@ impl Index {
         }
     }
 
+    pub(super) fn count(&mut self, path: &Path) {
+        self.changes += 1;
+        if self.recent.len() == limits::RECENT_CHANGES {
+            self.recent.pop_front();
+        }
+        self.recent.push_back(path.to_owned());
+    }
+
     /// Gives the change a revision.
     pub(super) fn count_change(&mut self, change: &Change, entry: &Entry, rules: &WalkRules) -> u64 {
-        self.changes += 1;
+        self.count(&change.path);
         if change.kind != ChangeKind::Changed {
             self.last_listing_change = self.changes;
         }
@@ -108,7 +119,7 @@ impl Index {
     }
 
     pub(super) fn note_ignore_change(&mut self) {
-        self.changes += 1;
+        self.count(Path::new(""));
         self.last_listing_change = self.changes;
         self.last_ignore_change = self.changes;
     }

@@ -174,7 +174,7 @@ impl Scanner {
                 Ok(metadata) => self.visit(vfs, &mut walk, top, &metadata, parent),
                 Err(_) if entry(vfs, &top).is_none() && parent.is_some_and(|parent| parent.role == Role::Folder) => {
                     // It came and went, but a server may have read it meanwhile.
-                    lock(&vfs.index).changes += 1;
+                    lock(&vfs.index).count(&top);
                     self.changes.push(Change::between(&top, None, None));
                 }
                 Err(_) => {}

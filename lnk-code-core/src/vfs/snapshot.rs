@@ -109,6 +109,19 @@ impl Snapshot {
         files
     }
 
+    /// The indexed files that were made or changed after this revision, in order.
+    pub(super) fn changed_since(&self, revision: u64) -> Vec<PathBuf> {
+        let index = lock(&self.vfs.index);
+        let Some(first) = index.recent.len().checked_sub((index.changes - revision) as usize) else {
+            drop(index);
+            return self.files(self.root(), |_, info| info.changed > revision);
+        };
+        let is_file = |path: &&PathBuf| {
+            index.entries.get(path.as_path()).is_some_and(|entry| entry.role == Role::File && entry.changed > revision)
+        };
+        BTreeSet::from_iter(index.recent.range(first..).filter(is_file)).into_iter().cloned().collect()
+    }
+
     /// What is directly in a folder.
     pub(crate) fn children(&self, folder: &Path) -> Vec<PathBuf> {
         self.vfs.root.list(folder, limits::TRACKED_ENTRIES).unwrap_or_default()

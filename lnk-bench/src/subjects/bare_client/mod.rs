@@ -103,7 +103,17 @@ impl BareSession {
     /// found by reading that file as a part of another target.
     pub(crate) fn true_references(&mut self, declared: &Occurrence) -> Result<BTreeSet<Place>> {
         if self.server != Server::RustAnalyzer {
-            return Ok(self.references(declared)?.places);
+            let mut places = self.references(declared)?.places;
+            if self.server == Server::Ty {
+                // It leaves out the entry in `__all__`, which pyright lists.
+                let text = std::fs::read_to_string(self.lsp.root.join(&declared.place.path))?;
+                let mut list = (1..).zip(text.lines()).skip_while(|(_, line)| !line.starts_with("__all__"));
+                let is_entry = |line: &str| line.contains(&format!("\"{}\"", declared.name));
+                let entry = list.find(|(_, line)| is_entry(line) || line.contains(']'));
+                let entry = entry.filter(|(_, line)| is_entry(line));
+                places.extend(entry.map(|(number, _)| Place::new(&declared.place.path, number)));
+            }
+            return Ok(places);
         }
         let reply = self.ask_at(REFERENCES, declared)?;
         let mut places = BTreeSet::new();
