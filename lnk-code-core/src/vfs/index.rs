@@ -93,6 +93,12 @@ impl Index {
         }
     }
 
+    /// The paths that changed after a revision. `None` if that is too long ago.
+    pub(super) fn changes_since(&self, revision: u64) -> Option<impl Iterator<Item = &PathBuf>> {
+        let first = self.recent.len().checked_sub((self.changes - revision) as usize)?;
+        Some(self.recent.range(first..))
+    }
+
     pub(super) fn count(&mut self, path: &Path) {
         self.changes += 1;
         if self.recent.len() == limits::RECENT_CHANGES {

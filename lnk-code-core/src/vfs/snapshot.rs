@@ -111,15 +111,9 @@ impl Snapshot {
 
     /// The indexed files that were made or changed after this revision, in order.
     pub(super) fn changed_since(&self, revision: u64) -> Vec<PathBuf> {
-        let index = lock(&self.vfs.index);
-        let Some(first) = index.recent.len().checked_sub((index.changes - revision) as usize) else {
-            drop(index);
-            return self.files(self.root(), |_, info| info.changed > revision);
-        };
-        let is_file = |path: &&PathBuf| {
-            index.entries.get(path.as_path()).is_some_and(|entry| entry.role == Role::File && entry.changed > revision)
-        };
-        BTreeSet::from_iter(index.recent.range(first..).filter(is_file)).into_iter().cloned().collect()
+        let recent = lock(&self.vfs.index).changes_since(revision).map(|paths| paths.cloned().collect::<BTreeSet<_>>());
+        let Some(paths) = recent else { return self.files(self.root(), |_, info| info.changed > revision) };
+        paths.into_iter().filter(|path| self.role(path) == Some(Role::File)).collect()
     }
 
     /// What is directly in a folder.
@@ -227,14 +221,12 @@ impl Snapshot {
         lock(&self.reads).paths.clone()
     }
 
-    /// Whether a file came or went, or one that was read through this snapshot changed, as far as the index knows.
+    /// Whether a file came or went, or one that was read through this snapshot may have changed, as far as the index knows.
     pub(crate) fn is_listing_outdated(&self) -> bool {
         let index = lock(&self.vfs.index);
-        if index.changes == self.revision {
-            return false;
-        }
-        let has_changed = |path: &PathBuf| index.entries.get(&**path).is_some_and(|it| it.changed > self.revision);
-        index.last_listing_change > self.revision || lock(&self.reads).paths.iter().any(has_changed)
+        let reads = lock(&self.reads);
+        index.last_listing_change > self.revision
+            || index.changes_since(self.revision).is_none_or(|mut paths| paths.any(|path| reads.paths.contains(path)))
     }
 
     /// Whether a text that [`read`](Self::read) gave may have changed on disk since the snapshot was taken.

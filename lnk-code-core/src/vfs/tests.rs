@@ -197,6 +197,11 @@ fn a_word_is_found_in_any_text_and_after_any_edit() {
     assert_eq!(found("rm a.md; echo total >> b.py"), "b.py c.py");
     assert_eq!(found("echo b.py > .gitignore"), "c.py");
     assert_eq!(found("rm .gitignore"), "b.py c.py");
+    assert_eq!(
+        found("echo total > 0.py; seq -f x%g 1100 | xargs touch"),
+        "0.py b.py c.py",
+        "more changes than are listed"
+    );
 }
 
 #[test]
