@@ -2,7 +2,7 @@
 //!
 //! A server reads the disk as it works. If it finds other than what it was told, the events that follow do not put it
 //! right: each of those tried has then kept a false "cannot find module" for good. So it is started again. A file that
-//! goes and comes back while the tool is idle, as in a checkout, costs nothing.
+//! goes and comes back while the tool is idle, as in a checkout, costs nothing, unless no watcher can say so.
 
 use std::collections::HashMap;
 use std::path::PathBuf;

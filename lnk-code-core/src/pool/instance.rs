@@ -141,7 +141,7 @@ impl Instance {
             };
             let mut is_misled = false;
             if reaction == Reaction::Sync {
-                is_misled = pending.absences.misleads(change, is_working);
+                is_misled = pending.absences.misleads(change, is_working || change.is_unwatched);
                 pending.changes.insert(change.clone());
             }
             let is_too_many = pending.has_started && pending.changes.len() > limits::PENDING_CHANGES;

@@ -18,8 +18,10 @@ pub(crate) struct Change {
     pub(crate) kind: ChangeKind,
     /// Whether this is an installed package, not a file of the project.
     pub(crate) is_package: bool,
-    /// Whether it was gone for a while since the last look, and is back. Only a watcher can tell.
+    /// Whether it was gone for a while since the last look, and is back. A walk tells that only of a whole folder.
     pub(crate) was_absent: bool,
+    /// Whether no watcher runs, so that it may have happened at any time since the last walk.
+    pub(crate) is_unwatched: bool,
     /// Times are nanoseconds since 1970.
     pub(crate) mtime: i64,
     /// `None` if nothing was known to be at this path.
@@ -37,7 +39,16 @@ impl Change {
         };
         let Stamp { mtime, ctime: arrived, .. } = after.unwrap_or_default();
         let former_mtime = before.map(|stamp| stamp.mtime);
-        Change { path: path.to_owned(), kind, is_package: false, was_absent: false, mtime, former_mtime, arrived }
+        Change {
+            path: path.to_owned(),
+            kind,
+            is_package: false,
+            was_absent: false,
+            is_unwatched: false,
+            mtime,
+            former_mtime,
+            arrived,
+        }
     }
 
     /// An edit that is not on disk, and so has no times.

@@ -39,7 +39,8 @@ pub(super) struct Index {
 pub(super) struct Entry {
     pub(super) role: Role,
     pub(super) stamp: Stamp,
-    /// A fingerprint of the bytes, where the stamp alone might not show the next change.
+    /// A fingerprint of the bytes, where the stamp alone might not show the next change. For a folder, of when
+    /// it was made.
     pub(super) content: Option<NonZeroU64>,
     pub(super) is_stamp_untrusted: bool,
     /// The last walk that saw it.

@@ -40,7 +40,7 @@ pub(super) struct Scanner {
     links: BTreeSet<PathBuf>,
     /// The links that lead to a folder inside the root, each with that folder.
     folder_links: BTreeMap<PathBuf, PathBuf>,
-    /// What the watcher has seen removed, of the paths in the queue.
+    /// What is known to have been removed since the last refresh, although it may be back.
     removed: BTreeSet<PathBuf>,
     /// The paths that are still to be compared with the disk.
     queue: VecDeque<(PathBuf, Reason)>,
@@ -103,6 +103,9 @@ impl Scanner {
     /// A server knows a file by the path through which it reached it, so each change is given under every path.
     pub(super) fn take_changes(&mut self) -> Vec<Change> {
         let mut changes = std::mem::take(&mut self.changes);
+        for change in &mut changes {
+            change.is_unwatched = self.watcher.is_none();
+        }
         let mut through_links = Vec::new();
         for (link, folder) in &self.folder_links {
             for change in &changes {
@@ -231,6 +234,13 @@ impl Scanner {
             created: known.map_or(0, |known| known.created),
             changed: known.map_or(0, |known| known.changed),
         };
+        if role.is_entered() {
+            // A folder that is made again often gets its old inode.
+            new.content = metadata.created().ok().and_then(|made| NonZeroU64::new(fingerprint(made)));
+            if known.is_some_and(|known| known.content != new.content) {
+                self.removed.insert(path.clone());
+            }
+        }
         let was_absent =
             known.is_some() && !self.removed.is_empty() && path.ancestors().any(|above| self.removed.contains(above));
         let has_changed = !role.is_entered() && (self.differs(vfs, &path, known, &mut new, walk.reason) || was_absent);
