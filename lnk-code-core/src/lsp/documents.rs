@@ -124,6 +124,14 @@ impl<'a> Connection<'a> {
         }
     }
 
+    /// Closes every document that is not held.
+    pub(crate) fn close_all(&self) {
+        let open: Vec<PathBuf> = lock(&self.client.documents).open.keys().cloned().collect();
+        for path in open {
+            self.close(&path);
+        }
+    }
+
     /// Empties and closes a deleted file, for a server that would otherwise learn of it only in the background.
     pub(crate) fn erase(&self, path: &Path) {
         let mut documents = lock(&self.client.documents);

@@ -167,6 +167,8 @@ impl Adapter for Gopls {
     }
 
     fn reload(&self, server: Connection<'_>) -> Outcome<()> {
+        // While the folder is gone it warns that no build has the open files, and such a warning can outlast the reload.
+        server.close_all();
         let folder = workspace_folder(&server.client.root);
         server.notify(method::CHANGE_FOLDERS, json!({"event": {"added": [], "removed": [folder]}}));
         server.notify(method::CHANGE_FOLDERS, json!({"event": {"added": [folder], "removed": []}}));
