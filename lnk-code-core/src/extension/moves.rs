@@ -75,7 +75,7 @@ impl Move {
             let _ = lookup.load(file)?;
         }
         lookup.load_mentions(self.old_name())?;
-        // An import of a folder means a file in it, and does not spell that file's name.
+        // An import of a folder means a file in it, and does not contain that file's name.
         if let Some(folder) = self.from.parent().and_then(Path::file_name) {
             lookup.load_mentions(&folder.to_string_lossy())?;
         }

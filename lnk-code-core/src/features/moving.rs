@@ -83,10 +83,10 @@ fn destination(cx: &Context<'_>, from: &Path, path: &Path) -> Result<PathBuf> {
 /// Scripts, settings, prose and strings name files too, and no check reads those.
 fn note_leftovers(cx: &Context<'_>, moved: &Move, changes: &[FileChange]) -> Outcome<()> {
     let name = moved.old_name();
-    let mut spellings = vec![if moved.is_folder() { format!("{name}/") } else { file_name(&moved.from).to_owned() }];
-    spellings.extend(["\"", "'"].map(|quote| format!("{quote}.{name}{quote}")));
+    let mut old_paths = vec![if moved.is_folder() { format!("{name}/") } else { file_name(&moved.from).to_owned() }];
+    old_paths.extend(["\"", "'"].map(|quote| format!("{quote}.{name}{quote}")));
     if let Some(folder) = moved.from.parent() {
-        spellings.extend(["/", "."].map(|separator| [file_name(folder), name].join(separator)));
+        old_paths.extend(["/", "."].map(|separator| [file_name(folder), name].join(separator)));
     }
     let mut places = Vec::new();
     for file in mentions::all(cx, name)?.iter() {
@@ -96,7 +96,7 @@ fn note_leftovers(cx: &Context<'_>, moved: &Move, changes: &[FileChange]) -> Out
         let (path, text) =
             change.and_then(|it| it.after.as_ref()).map_or((relative, source.text()), |it| (&it.0, &it.1));
         for (index, line) in text.lines().enumerate() {
-            if occurrences(line, name).next().is_some() && spellings.iter().any(|spelling| line.contains(spelling)) {
+            if occurrences(line, name).next().is_some() && old_paths.iter().any(|old_path| line.contains(old_path)) {
                 places.push(format!("{}:{}", cx.files.name(&cx.files.root().join(path)), index + 1));
             }
         }

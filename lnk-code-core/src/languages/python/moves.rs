@@ -58,8 +58,8 @@ struct Importer<'a, 'l> {
 #[derive(Default)]
 struct Rewrite {
     replacements: Vec<(Range<usize>, String)>,
-    /// How the code spells the module, before and after.
-    spellings: BTreeSet<(String, String)>,
+    /// The name by which the code refers to the module, before and after.
+    references: BTreeSet<(String, String)>,
     doubts: Vec<usize>,
 }
 
@@ -81,7 +81,7 @@ impl Importer<'_, '_> {
         let (text, name) = (self.source.text(), self.moved.old_name());
         for at in self.uses_of(name) {
             let (start, end) = (text[..at].trim_end_matches(|c| is_name_char(c) || c == '.').len(), at + name.len());
-            if let Some((_, new)) = rewrite.spellings.iter().find(|(old, _)| *old == text[start..end]) {
+            if let Some((_, new)) = rewrite.references.iter().find(|(old, _)| *old == text[start..end]) {
                 // A local may hide the import. After `import a.b`, ty takes `a` for `a.b`, so any module will do.
                 let definitions = self.lookup.definitions(self.file, at)?;
                 let is_module = |place: &FilePosition| place.offset == Some(0) && place.path != self.file;
@@ -120,7 +120,7 @@ impl Importer<'_, '_> {
         if needs_alias {
             return Ok(format!(" as {old}"));
         }
-        rewrite.spellings.insert((old.to_owned(), new.to_owned()));
+        rewrite.references.insert((old.to_owned(), new.to_owned()));
         Ok(String::new())
     }
 
@@ -161,13 +161,13 @@ impl Importer<'_, '_> {
     /// `import a.b`
     fn rewrite_import(&self, name: &Name, rewrite: &mut Rewrite) -> Outcome<()> {
         let Some((top, module)) = self.absolute(&name.path, None)? else { return Ok(()) };
-        let mut spelled = self.dotted(&top, &self.modules.destination(&module))?;
+        let mut dotted = self.dotted(&top, &self.modules.destination(&module))?;
         if self.source.text()[name.path.clone()] == *self.moved.old_name() {
-            spelled += &self.alias_for(name, &spelled.clone(), rewrite)?;
+            dotted += &self.alias_for(name, &dotted.clone(), rewrite)?;
         } else if !name.has_alias() {
-            rewrite.spellings.insert((self.dotted(&top, &self.modules.from)?, self.dotted(&top, &self.modules.to)?));
+            rewrite.references.insert((self.dotted(&top, &self.modules.from)?, self.dotted(&top, &self.modules.to)?));
         }
-        rewrite.replacements.push((name.path.clone(), spelled));
+        rewrite.replacements.push((name.path.clone(), dotted));
         Ok(())
     }
 
@@ -182,9 +182,9 @@ impl Importer<'_, '_> {
                 None => return Ok(()),
             },
         };
-        let spell = |module: &Path| match &top {
+        let name_of = |module: &Path| match &top {
             Some(top) => self.dotted(top, module),
-            None => self.spell_relative(&text[from.clone()], module),
+            None => self.relative_name(&text[from.clone()], module),
         };
         let mut names_module = None;
         if let Some(name) = candidate.filter(|_| self.modules.from.parent() == Some(&package)) {
@@ -195,7 +195,7 @@ impl Importer<'_, '_> {
         // A relative name holds if both of its ends move, or neither.
         let is_affected = if top.is_some() { does_package_move } else { does_package_move != self.is_moving() };
         if has_others && is_affected {
-            rewrite.replacements.push((from.clone(), spell(&self.modules.destination(&package))?));
+            rewrite.replacements.push((from.clone(), name_of(&self.modules.destination(&package))?));
         }
         let Some(name) = names_module else { return Ok(()) };
 
@@ -206,8 +206,8 @@ impl Importer<'_, '_> {
             return Ok(());
         }
         let alias = added_alias + &text[name.path.end..name.extent.end];
-        let spelled = spell(&self.modules.to)?;
-        let statement = match spelled.strip_suffix(new_name).unwrap_or_default() {
+        let dotted = name_of(&self.modules.to)?;
+        let statement = match dotted.strip_suffix(new_name).unwrap_or_default() {
             "" => format!("import {new_name}{alias}"),
             dots if dots.trim_matches('.').is_empty() => format!("from {dots} import {new_name}{alias}"),
             package => format!("from {} import {new_name}{alias}", package.trim_end_matches('.')),
@@ -281,7 +281,7 @@ impl Importer<'_, '_> {
 
     /// A relative name from where the file will be, unless it would have to leave the outermost package. `written` is
     /// the name that it replaces, whose dots show a package even where that has no `__init__.py`.
-    fn spell_relative(&self, written: &str, module: &Path) -> Outcome<String> {
+    fn relative_name(&self, written: &str, module: &Path) -> Outcome<String> {
         let file = self.moved.destination(self.file);
         let dots = written.len() - written.trim_start_matches('.').len();
         let known = self.moved.destination(self.file.ancestors().nth(dots).unwrap_or(self.file));
