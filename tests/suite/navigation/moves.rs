@@ -83,7 +83,9 @@ fn a_module_moves_in_its_package_and_out_of_it(server: Server) {
     apply_move(&project, "store/basket.py", "store/parts/bag.py");
     assert!(project.read("store/parts/bag.py").starts_with("from .. import money\nfrom ..money import CENT\n"));
     assert!(project.read("store/till.py").contains("from .parts import bag\nfrom . import money\n"));
+    project.write("store/parts/tag.py", "from ..parts.bag import cart\n");
     apply_move(&project, "store/parts", "store/pieces");
+    assert_eq!(project.read("store/pieces/tag.py"), "from .bag import cart\n");
     apply_move(&project, "store/money.py", "cash.py");
     apply_move(&project, "store", "market");
     assert!(project.read("market/till.py").contains("from market.pieces.bag import cart as on_windows"));

@@ -192,8 +192,10 @@ impl Importer<'_, '_> {
         }
         let has_others = import.names.len() > usize::from(names_module.is_some());
         let does_package_move = package.starts_with(&self.modules.from);
-        // A relative name holds if both of its ends move, or neither.
-        let is_affected = if top.is_some() { does_package_move } else { does_package_move != self.is_moving() };
+        // A relative name holds if both of its ends move, or neither, unless it climbs out and back in by the old name.
+        let has_old_name = text[from.clone()].split('.').any(|part| part == self.moved.old_name());
+        let is_affected =
+            if does_package_move { has_old_name || !self.is_moving() } else { top.is_none() && self.is_moving() };
         if has_others && is_affected {
             rewrite.replacements.push((from.clone(), name_of(&self.modules.destination(&package))?));
         }
