@@ -1,11 +1,12 @@
 //! Long trials of the real tool on real servers. They are no part of the test run:
 //!
 //! ```text
-//! cargo test -p lnk-code-cli --test soak -- [TRIAL...] [--server NAME]... [--count N] [--seed N]
+//! cargo test -p lnk-code-cli --test soak -- [TRIAL...] [--server NAME]... [--checker NAME]... [--count N] [--seed N]
 //! ```
 #![allow(clippy::print_stdout, reason = "the figures are its output")]
 
 mod calls;
+mod checkers;
 mod inotify;
 mod kills;
 mod processes;
@@ -21,12 +22,15 @@ use lnk_testkit::Server;
 /// Runs long trials of lnk-link-code, one after another.
 #[derive(FromArgs)]
 struct Arguments {
-    /// which to run: calls, service-calls, server-kills, tool-kills, service-kills, overflow, watches, scale (default: all)
+    /// which to run: calls, service-calls, server-kills, tool-kills, service-kills, overflow, watches, scale, checkers (default: all)
     #[argh(positional)]
     trials: Vec<String>,
     /// a server to use in place of the trial's own; may be repeated
     #[argh(option)]
     server: Vec<String>,
+    /// a checker for the trial `checkers` (default: all); may be repeated
+    #[argh(option)]
+    checker: Vec<String>,
     /// how many calls, kills, edits or files, in place of the trial's own number
     #[argh(option)]
     count: Option<usize>,
@@ -58,23 +62,41 @@ const TRIALS: &[Trial] = &[
     Trial { name: "scale", run: scale::run, count: 1000, servers: &[Server::Ty] },
 ];
 
+const CHECKERS: &str = "checkers";
+
 fn main() -> Result<ExitCode> {
-    let Arguments { trials, server, count, seed } = argh::from_env();
-    if let Some(unknown) = trials.iter().find(|name| TRIALS.iter().all(|trial| trial.name != *name)) {
+    let Arguments { trials, server, checker, count, seed } = argh::from_env();
+    if let Some(unknown) = trials.iter().find(|it| *it != CHECKERS && TRIALS.iter().all(|trial| trial.name != *it)) {
         bail!("no trial is named {unknown:?}: see --help");
     }
+    let cases = checkers::cases()?;
+    if let Some(unknown) = checker.iter().find(|name| !cases.contains_key(*name)) {
+        bail!("no checker is named {unknown:?}: choose from {:?}", cases.keys());
+    }
     let chosen = server.iter().map(|name| Server::named(name)).collect::<Result<Vec<_>>>()?;
+
     let mut status = ExitCode::SUCCESS;
-    for trial in TRIALS.iter().filter(|trial| trials.is_empty() || trials.iter().any(|name| name == trial.name)) {
+    let mut report = |trial: &str, subject: &str, outcome: Result<String>| {
+        let figures = outcome.unwrap_or_else(|error| {
+            status = ExitCode::FAILURE;
+            format!("FAILED: {error:#}")
+        });
+        println!("{trial}, {subject}: {figures}");
+    };
+    for trial in TRIALS.iter().filter(|trial| is_chosen(&trials, trial.name)) {
         let servers = if chosen.is_empty() { trial.servers } else { &chosen };
         for &server in servers {
-            let outcome = (trial.run)(server, count.unwrap_or(trial.count).div_ceil(servers.len()), seed);
-            let figures = outcome.unwrap_or_else(|error| {
-                status = ExitCode::FAILURE;
-                format!("FAILED: {error:#}")
-            });
-            println!("{}, {}: {figures}", trial.name, server.name());
+            let count = count.unwrap_or(trial.count).div_ceil(servers.len());
+            report(trial.name, server.name(), (trial.run)(server, count, seed));
         }
     }
+    for (name, case) in cases.iter().filter(|(name, _)| is_chosen(&trials, CHECKERS) && is_chosen(&checker, name)) {
+        report(CHECKERS, name, checkers::run(case, count.unwrap_or(checkers::EDITS), seed));
+    }
     Ok(status)
+}
+
+/// With no names, everything is.
+fn is_chosen(names: &[String], name: &str) -> bool {
+    names.is_empty() || names.iter().any(|it| it == name)
 }

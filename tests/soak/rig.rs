@@ -9,7 +9,7 @@ use lnk_testkit::{EditLoop, Findings, Project, Server};
 use serde_json::Value;
 use tempfile::TempDir;
 
-const BINARY: &str = env!("CARGO_BIN_EXE_lnk-link-code");
+pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_lnk-link-code");
 
 pub(crate) struct Rig {
     outer: TempDir,
