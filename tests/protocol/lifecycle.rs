@@ -32,7 +32,9 @@ cases![
     a_server_that_never_replies_is_replaced,
     a_server_that_stops_reading_is_replaced,
     a_short_deadline_does_not_stop_the_server_of_a_patient_call,
+    a_short_deadline_does_not_stop_a_server_that_owes_a_patient_call_its_reply,
     a_monorepo_of_small_projects_stays_warm,
+    a_build_that_fills_an_ignored_folder_restarts_no_server,
     a_slow_language_does_not_delay_another_even_with_many_projects,
     a_cancelled_call_frees_its_server_and_its_request,
     a_panic_in_one_call_leaves_the_workspace_whole,
@@ -256,6 +258,32 @@ fn a_short_deadline_does_not_stop_the_server_of_a_patient_call() {
         scene.open_gate("go");
         assert_eq!(patient.join().unwrap(), "a.fk:1:1: here");
     });
+    assert_eq!(scene.starts(), 1);
+}
+
+fn a_short_deadline_does_not_stop_a_server_that_owes_a_patient_call_its_reply() {
+    let pull = "textDocument/diagnostic";
+    let script = json!({"is_pull_only": true, "offers": {"diagnosticProvider": {}}, "ignores": [pull]});
+    let scene = Scene::new(&[("a.fk", "")]).scripted(script);
+    let (workspace, cancel) = (scene.workspace(scene.pool().usual_deadline(Duration::ZERO)), Cancel::new());
+    thread::scope(|scope| {
+        let options = Options::default().deadline(PATIENCE).cancel(&cancel);
+        let workspace = &workspace;
+        let patient = scope.spawn(move || workspace.diagnostics(&Scope::all(), &options));
+        scene.await_message(pull);
+        let brief = check(workspace, "a.fk", SHORT);
+        cancel.cancel();
+        assert_says(&brief, &["deadline of 2s"]);
+        assert_eq!(patient.join().unwrap().unwrap_err().kind(), ErrorKind::Cancelled);
+    });
+}
+
+fn a_build_that_fills_an_ignored_folder_restarts_no_server() {
+    let scene = Scene::new(&[("a.fk", "ERROR here"), (".gitignore", "dist/"), ("dist/old.map", "")]);
+    let mut tool = scene.serve();
+    tool.diagnostics(".").assert_lists(&["a.fk:1:1"]);
+    scene.shell("cd dist; seq -f %g.map 20000 | xargs touch");
+    tool.diagnostics(".").assert_lists(&["a.fk:1:1"]);
     assert_eq!(scene.starts(), 1);
 }
 

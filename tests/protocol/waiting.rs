@@ -218,10 +218,11 @@ fn a_call_that_waits_for_rust_analyzers_settings_does_not_hold_another_past_its_
         workspace.references(&Target::position("a.fk", position), &options)
     };
     std::thread::scope(|scope| {
-        scope.spawn(|| ask(Options::default().deadline(PATIENCE).cancel(&cancel)));
+        let patient = scope.spawn(|| ask(Options::default().deadline(PATIENCE / 2).cancel(&cancel)));
         scene.await_message("workspace/didChangeConfiguration");
         let brief = scope.spawn(|| ask(Options::default().deadline(SHORT)));
         until("the brief call's end", || brief.is_finished());
+        assert!(!patient.is_finished(), "the brief call was held until the patient one gave up");
         cancel.cancel();
         assert_says(brief.join().unwrap().unwrap().complete().unwrap_err()[0].message(), &["deadline"]);
     });

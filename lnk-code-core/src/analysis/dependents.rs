@@ -77,7 +77,7 @@ fn users_of_edited_names(cx: &Context<'_>, baseline: &Baseline, file: &Path) -> 
     let Some(server) = tools.navigator.as_ref().filter(|server| tools.checkers.contains(server)) else {
         return Ok(None);
     };
-    let outline = match navigation::with_lookup(cx, server, file, |lookup| lookup.outline(file)) {
+    let outline = match navigation::outline_after_check(cx, server, file) {
         Ok(outline) => outline,
         Err(Interrupt::Stale) => return Err(Interrupt::Stale),
         Err(interrupt) => return Ok(interrupt.into_partial_gap().map(|_| None)?),

@@ -1,15 +1,13 @@
 //! Writes changes as a unified diff that `git apply` takes, byte for byte.
 
 use std::fmt::Write;
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use similar::{ChangeTag, TextDiff};
+use crate::base::line_diff::changed_lines;
 
-const CONTEXT_LINES: usize = 3;
-/// Past this the diff is still right, only longer than it need be.
-const SEARCH_TIME: Duration = Duration::from_secs(1);
+const CONTEXT_LINES: u32 = 3;
 
 /// A file's path and text on each side. One side is missing if it is created or deleted.
 pub(crate) struct FileChange {
@@ -58,22 +56,43 @@ fn hunks(from: Option<&Path>, to: Option<&Path>, old: &str, new: &str) -> String
     let mut diff = format!("--- {}\n+++ {}\n", name("a/", from), name("b/", to));
     // To git, only a line feed ends a line.
     let (old, new): (Vec<_>, Vec<_>) = (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
-    let lines = TextDiff::configure().timeout(SEARCH_TIME).diff_slices(&old, &new);
-    for hunk in lines.unified_diff().context_radius(CONTEXT_LINES).iter_hunks() {
-        let _ = writeln!(diff, "{}", hunk.header());
-        for change in hunk.iter_changes() {
-            diff.push(match change.tag() {
-                ChangeTag::Equal => ' ',
-                ChangeTag::Delete => '-',
-                ChangeTag::Insert => '+',
-            });
-            diff += change.value();
-            if !diff.ends_with('\n') {
-                diff += "\n\\ No newline at end of file\n";
-            }
+    let changes = changed_lines(&old, &new);
+    for hunk in changes.chunk_by(|first, next| next.before.start - first.before.end <= 2 * CONTEXT_LINES) {
+        let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else { continue };
+        let above = first.before.start.min(CONTEXT_LINES);
+        let below = (old.len() as u32 - last.before.end).min(CONTEXT_LINES);
+        let before = first.before.start - above..last.before.end + below;
+        let after = first.after.start - above..last.after.end + below;
+        let _ = writeln!(diff, "@@ -{} +{} @@", header_range(&before), header_range(&after));
+        let mut written = before.start;
+        for change in hunk {
+            write_lines(&mut diff, ' ', &old, written..change.before.start);
+            write_lines(&mut diff, '-', &old, change.before.clone());
+            write_lines(&mut diff, '+', &new, change.after.clone());
+            written = change.before.end;
         }
+        write_lines(&mut diff, ' ', &old, written..before.end);
     }
     diff
+}
+
+/// An empty range is named by the line before it.
+fn header_range(lines: &Range<u32>) -> String {
+    match lines.len() {
+        0 => format!("{},0", lines.start),
+        1 => lines.end.to_string(),
+        count => format!("{},{count}", lines.start + 1),
+    }
+}
+
+fn write_lines(diff: &mut String, sign: char, lines: &[&str], range: Range<u32>) {
+    for line in &lines[range.start as usize..range.end as usize] {
+        diff.push(sign);
+        diff.push_str(line);
+        if !line.ends_with('\n') {
+            diff.push_str("\n\\ No newline at end of file\n");
+        }
+    }
 }
 
 /// Git's quoting, which is C's.
@@ -116,7 +135,12 @@ mod tests {
                     0 => (None, Some((old.0, new))),
                     1 => (Some(old), None),
                     2 => (Some(old), Some((PathBuf::from(format!("new/{index} é")), new))),
-                    _ => (Some(old.clone()), Some((old.0, new + "x"))),
+                    _ => {
+                        // Enough shared lines between two changes to make one hunk or two.
+                        let shared: String = (0..random.usize(0..10)).map(|line| format!("{line}\n")).collect();
+                        let before = (old.0.clone(), [&*old.1, &shared, &old.1].concat());
+                        (Some(before), Some((old.0, [&*new, &shared, &new, "x"].concat())))
+                    }
                 };
                 FileChange { before, after }
             };

@@ -2,12 +2,13 @@
 //! made the replies stale.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{Context, mentions, plan};
 use crate::base::deadline::{Interrupt, Outcome};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::gap::{Gap, GapKind};
-use crate::extension::Lookup;
+use crate::extension::{Lookup, Outline};
 use crate::languages::LANGUAGES;
 use crate::lsp::Feature;
 use crate::pool::Project;
@@ -56,6 +57,16 @@ pub(crate) fn with_lookup_and_fault<T>(
         lease.note_answer();
     }
     outcome
+}
+
+/// For a hint, from a server that has just checked the file. It waits for no load and proves nothing afterwards.
+pub(crate) fn outline_after_check(cx: &Context<'_>, project: &Project, file: &Path) -> Outcome<Arc<Outline>> {
+    let lease = cx.host.pool.lease(&cx.host.vfs, project, cx.deadline)?;
+    let _work = lease.begin_work();
+    let checker = lease.checker(cx.deadline)?;
+    let navigation = checker.navigation().ok_or_else(|| cannot_navigate(cx, file))?;
+    let mentions = |name: &str| mentions::in_project(cx, project, name);
+    Lookup::new(&navigation, cx.job(), &LANGUAGES, &mentions).try_outline(file)
 }
 
 /// Runs `work` in each project, with its files. One of several that cannot be searched leaves a gap.

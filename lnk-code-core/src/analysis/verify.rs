@@ -147,7 +147,7 @@ fn adds_errors(errors: &[Diagnostic]) -> Gap {
         format!("{path}:{}:{}: {}", position.line(), position.character(), error.message)
     };
     let files: BTreeSet<_> = errors.iter().map(|error| error.path.clone()).collect();
-    let reason = format!("the diff would add {}, which you must mend if you apply it", counted(errors.len(), "error"));
+    let reason = format!("the diff would add {}, which you must fix if you apply it", counted(errors.len(), "error"));
     let list: Vec<String> = errors.iter().map(line).collect();
     Gap::new(GapKind::Blocked, reason).quoting(list.join("\n")).with_files(files.into_iter().collect())
 }

@@ -45,6 +45,8 @@ pub(crate) const FILE_BYTES: usize = 16 * MIB;
 pub(crate) const TRACKED_ENTRIES: usize = 1_000_000;
 /// A server that has more changes to take in than this is started afresh.
 pub(crate) const PENDING_CHANGES: usize = 10_000;
+/// The same for files that git ignores, and for how many deleted files are remembered.
+pub(crate) const PENDING_IGNORED_CHANGES: usize = 200_000;
 /// How many of the latest changes are listed. To catch up with more, a word search visits every file's entry.
 pub(crate) const RECENT_CHANGES: usize = 1024;
 /// The source text that one call keeps at hand.
@@ -61,8 +63,6 @@ pub(crate) const SESSIONS_BYTES: u64 = 1024 * MIB as u64;
 pub(crate) const STOPS_PER_ERROR: usize = 2;
 /// A second wait for one check is shorter than the first by this factor.
 pub(crate) const LATE_RESULT_SHARE: u32 = 5;
-/// How long the search for the fewest changed lines of a file may take. After that, more lines count as changed.
-pub(crate) const LINE_DIFF: Duration = Duration::from_millis(200);
 
 // Other trees than the disk's.
 /// How much a view may copy.

@@ -6,6 +6,7 @@ pub(crate) mod error;
 pub(crate) mod exclusive;
 pub(crate) mod gap;
 pub(crate) mod limits;
+pub(crate) mod line_diff;
 pub(crate) mod line_index;
 pub(crate) mod path;
 pub(crate) mod programs;

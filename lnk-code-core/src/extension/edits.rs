@@ -4,10 +4,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use similar::{DiffTag, TextDiff};
-
 use crate::api::origin::Origin;
-use crate::base::limits;
+use crate::base::line_diff::changed_lines;
 use crate::vfs::Snapshot;
 
 /// The default is that of a caller with no baseline, who has changed nothing.
@@ -35,12 +33,11 @@ impl Edits {
         let origin = self.origin.as_ref().filter(|_| self.files.iter().any(|it| it == file));
         let (Some(origin), Ok(source)) = (origin, files.read_latest(file)) else { return Vec::new() };
         let before = String::from_utf8_lossy(&origin.original(file).unwrap_or_default()).into_owned();
-        let diff = TextDiff::configure()
-            .timeout(limits::LINE_DIFF)
-            .diff_lines(before.trim_start_matches('\u{feff}'), source.text());
+        let [before, after] = [before.trim_start_matches('\u{feff}'), source.text()]
+            .map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
         let mut lines = Vec::new();
-        for operation in diff.ops().iter().filter(|operation| operation.tag() != DiffTag::Equal) {
-            let (first, end) = (operation.new_range().start as u32 + 1, operation.new_range().end as u32 + 1);
+        for hunk in changed_lines(&before, &after) {
+            let (first, end) = (hunk.after.start + 1, hunk.after.end + 1);
             lines.push(if first < end { first..end } else { (first - 1).max(1)..first + 1 });
         }
         lines

@@ -19,7 +19,7 @@ impl Absences {
     pub(super) fn misleads(&mut self, change: &Change, is_working: bool) -> bool {
         if change.kind == ChangeKind::Deleted {
             *self.0.entry(change.path.clone()).or_default() |= is_working;
-            return self.0.len() > limits::PENDING_CHANGES;
+            return self.0.len() > limits::PENDING_IGNORED_CHANGES;
         }
         match self.0.remove(&change.path) {
             Some(was_working) => was_working || is_working,

@@ -7,7 +7,6 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use super::absences::Absences;
-use crate::base::limits;
 use crate::base::sync::lock;
 use crate::extension::{Checker, Need, Reaction};
 use crate::vfs::{Change, ChangeSet, Input, ReadSet, Subscriber, Vfs};
@@ -144,7 +143,7 @@ impl Instance {
                 is_misled = pending.absences.misleads(change, is_working || change.is_unwatched);
                 pending.changes.insert(change.clone());
             }
-            let is_too_many = pending.has_started && pending.changes.len() > limits::PENDING_CHANGES;
+            let is_too_many = pending.has_started && pending.changes.is_too_many();
             pending.must_restart = reaction == Reaction::Restart || is_too_many || is_misled;
         }
         if pending.must_restart {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::stamp::Stamp;
+use crate::base::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ChangeKind {
@@ -18,6 +19,8 @@ pub(crate) struct Change {
     pub(crate) kind: ChangeKind,
     /// Whether this is an installed package, not a file of the project.
     pub(crate) is_package: bool,
+    /// Whether a rule of git's ignores it, as it does what a build writes.
+    pub(crate) is_ignored: bool,
     /// Whether it was gone for a while since the last look, and is back. A walk tells that only of a whole folder.
     pub(crate) was_absent: bool,
     /// Whether no watcher runs, so that it may have happened at any time since the last walk.
@@ -43,6 +46,7 @@ impl Change {
             path: path.to_owned(),
             kind,
             is_package: false,
+            is_ignored: false,
             was_absent: false,
             is_unwatched: false,
             mtime,
@@ -64,29 +68,35 @@ impl Change {
 
 /// One change for each path.
 #[derive(Default)]
-pub(crate) struct ChangeSet(BTreeMap<PathBuf, Change>);
+pub(crate) struct ChangeSet {
+    by_path: BTreeMap<PathBuf, Change>,
+    ignored: usize,
+}
 
 impl ChangeSet {
     pub(crate) fn insert(&mut self, mut change: Change) {
-        if let Some(earlier) = self.0.get(&change.path) {
+        if let Some(earlier) = self.by_path.get(&change.path) {
             change.former_mtime = earlier.former_mtime;
             if change.kind != ChangeKind::Deleted {
                 change.kind = if earlier.former_mtime.is_none() { ChangeKind::Created } else { ChangeKind::Changed };
             }
+        } else if change.is_ignored {
+            self.ignored += 1;
         }
-        self.0.insert(change.path.clone(), change);
+        self.by_path.insert(change.path.clone(), change);
     }
 
-    pub(crate) fn len(&self) -> usize {
-        self.0.len()
+    /// Whether a tool had better start afresh than take these in. Few of a build's outputs mean any work for it.
+    pub(crate) fn is_too_many(&self) -> bool {
+        self.by_path.len() - self.ignored > limits::PENDING_CHANGES || self.ignored > limits::PENDING_IGNORED_CHANGES
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.by_path.is_empty()
     }
 
     /// Empties the set, and gives its changes in the order of their paths.
     pub(crate) fn take(&mut self) -> Vec<Change> {
-        std::mem::take(&mut self.0).into_values().collect()
+        std::mem::take(self).by_path.into_values().collect()
     }
 }

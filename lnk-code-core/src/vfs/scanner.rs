@@ -343,7 +343,12 @@ fn entry(vfs: &Vfs, path: &Path) -> Option<Entry> {
 
 fn change_of(path: &Path, before: Option<Entry>, after: Option<Entry>) -> Change {
     let is_package = after.or(before).is_some_and(|entry| entry.role == Role::Package);
-    Change { is_package, ..Change::between(path, before.map(|entry| entry.stamp), after.map(|entry| entry.stamp)) }
+    let is_ignored = !is_package && after.or(before).is_some_and(|entry| entry.matches_ignore_rule);
+    Change {
+        is_package,
+        is_ignored,
+        ..Change::between(path, before.map(|entry| entry.stamp), after.map(|entry| entry.stamp))
+    }
 }
 
 fn list_with_metadata(vfs: &Vfs, folder: &Path) -> io::Result<Vec<(PathBuf, Metadata)>> {

@@ -302,7 +302,11 @@ fn clippy_runs_only_where_the_project_uses_it_and_as_its_ci_does() {
         let found = confirmed(workspace.diagnostics(&Scope::all(), &options()));
         (found.page.total, found.errors)
     };
+    project.write("Makefile", "lint: ; cargo clippy --all-targets\n");
     assert_eq!(counts(), (0, 0));
+    project.write("clippy.toml", "");
+    assert_eq!(counts(), (2, 0));
+    project.shell("rm clippy.toml");
     for (arguments, expected) in
         [("", (1, 0)), ("--all-targets -- -D warnings", (2, 2)), ("-- -D warnings -A clippy::needless_return", (0, 0))]
     {

@@ -216,9 +216,18 @@ fn a_package_moves_with_those_inside_it(server: Server) {
     let answer = project.workspace().move_path("cart/total.go", "cart/total_test.go", &options()).unwrap();
     assert!(!answer.parts().1.verified, "{answer:#?}");
 
+    let example = "package demo\n\nimport _ \"example.com/shop/cart\"\n";
+    for (folder, replace) in [("published", ""), ("local", "replace example.com/shop => ../..")] {
+        let manifest = format!("module demo\ngo 1.21\nrequire example.com/shop v1.0.0\n{replace}\n");
+        project.write(format!("_examples/{folder}/go.mod"), manifest);
+        project.write(format!("_examples/{folder}/demo.go"), example);
+    }
     let answer = project.workspace().move_path("cart", "internal/cart", &options()).unwrap();
     project.apply(&answer.parts().1.diff);
     assert!(project.read("till_windows.go").contains("example.com/shop/internal/cart"));
+    assert!(project.read("_examples/local/demo.go").contains("example.com/shop/internal/cart"));
+    assert_eq!(project.read("_examples/published/demo.go"), example);
+    std::fs::remove_dir_all(project.root.join("_examples")).unwrap();
     assert_eq!(project.errors(), "");
 }
 

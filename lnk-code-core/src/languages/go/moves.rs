@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::manifest::Manifest;
+use super::manifest::{Manifest, Modules};
 use super::summary::Summary;
 use crate::base::deadline::Outcome;
 use crate::base::path::extension;
@@ -24,7 +24,7 @@ pub(super) fn plan(go: &dyn Language, lookup: &Lookup<'_>, moved: &Move) -> Outc
         return Err(unsupported("only a package in a module has an import path"));
     };
     let importers = files.grep(&Pattern::Word(old.clone()), lookup.server.deadline)?;
-    for file in importers.iter().filter(|file| extension(file) == "go") {
+    for file in importers.iter().filter(|file| extension(file) == "go" && builds_with(files, file, &moved.from)) {
         let source = files.read(file)?;
         let text = source.text();
         let summary = Summary::of(text, &go.entry().tokens.scan(text));
@@ -35,9 +35,20 @@ pub(super) fn plan(go: &dyn Language, lookup: &Lookup<'_>, moved: &Move) -> Outc
     Ok(edit.into())
 }
 
+/// Whether the file's build takes the package from this folder. Another module may use a published copy.
+fn builds_with(files: &Snapshot, file: &Path, package: &Path) -> bool {
+    let (Some(own), Some(other)) = (module_of(files, file), module_of(files, package)) else { return true };
+    let modules = Modules::read(files, own);
+    own == other || modules.folders().chain(&modules.replacements).any(|folder| folder == other)
+}
+
+fn module_of<'p>(files: &'p Snapshot, path: &'p Path) -> Option<&'p Path> {
+    files.ancestors(path).find(|above| files.has_file(&above.join("go.mod")))
+}
+
 /// The folder need not exist.
 fn import_path(files: &Snapshot, folder: &Path) -> Option<String> {
-    let top = files.ancestors(folder).find(|above| files.has_file(&above.join("go.mod")))?;
+    let top = module_of(files, folder)?;
     let manifest = Manifest::read(files, top, "go.mod");
     Some(format!("{}/{}", manifest.values("module").next()?, folder.strip_prefix(top).ok()?.to_str()?))
 }

@@ -166,13 +166,18 @@ impl Run<'_> {
     /// The files that the command may pass over in silence. The log tells of a failed load too, but may lag.
     fn unlisted<'f>(&self, files: &'f [PathBuf]) -> Outcome<HashSet<&'f PathBuf>> {
         let server = self.server;
+        if files.iter().all(|file| lock(&self.gopls.listed).contains(file)) {
+            return Ok(HashSet::new());
+        }
         if !packages::is_recent(server) {
             let lacks_package = |file: &'f PathBuf| has_package(server, file).map(|has| (!has).then_some(file));
             return files.iter().filter_map(|file| lacks_package(file).transpose()).collect();
         }
         let listed = packages::listed(server)?;
         let package = |file: &Path| Package::of(file, &self.gopls.sources.summary(server.files, file).head.package);
-        Ok(files.iter().filter(|file| !listed.contains(&package(file))).collect())
+        let (listed, unlisted): (HashSet<_>, _) = files.iter().partition(|file| listed.contains(&package(file)));
+        *lock(&self.gopls.listed) = listed.into_iter().cloned().collect();
+        Ok(unlisted)
     }
 
     /// Whether gopls refuses an import of a package that exists. It keeps such an error when the cause has gone, as

@@ -50,6 +50,8 @@ struct Gopls {
     hidden_module: Option<Gap>,
     /// The files with constraints that are known to be in a package, until they change.
     built: Mutex<HashSet<PathBuf>>,
+    /// The files that gopls has listed in a package, until it may have run `go list` again.
+    listed: Mutex<HashSet<PathBuf>>,
     findings: Mutex<Findings>,
     /// The files that were last opened to have their packages analyzed.
     opened: Mutex<Vec<PathBuf>>,
@@ -81,6 +83,7 @@ fn create(start: &AdapterStart<'_>) -> Outcome<(Box<dyn Adapter>, Initialization
         runner: start.runner.clone(),
         tags,
         built: Mutex::default(),
+        listed: Mutex::default(),
         findings: Mutex::default(),
         opened: Mutex::default(),
         is_freshly_loaded: true.into(),
@@ -123,6 +126,7 @@ impl Adapter for Gopls {
             return Ok(());
         }
         server.notify_changes(changes);
+        lock(&self.listed).clear();
         if !are_heads_unchanged {
             self.is_freshly_loaded.store(false, Ordering::SeqCst);
         }
@@ -174,6 +178,7 @@ impl Adapter for Gopls {
         server.notify(method::CHANGE_FOLDERS, json!({"event": {"added": [folder], "removed": []}}));
         lock(&self.emptied).retain(|folder| !has_sources(server.client, folder));
         lock(&self.built).clear();
+        lock(&self.listed).clear();
         lock(&self.findings).clear();
         self.is_freshly_loaded.store(true, Ordering::SeqCst);
         self.is_known_to_load.store(false, Ordering::SeqCst);

@@ -19,6 +19,9 @@ const WORKFLOWS: &str = ".github/workflows";
 const OTHER_CI_FILES: &[&str] =
     &[".gitlab-ci.yml", ".circleci/config.yml", ".travis.yml", "azure-pipelines.yml", ".pre-commit-config.yaml"];
 
+/// These say how a project runs clippy, but not that it does: a recipe may be one that nobody passes.
+const TASK_FILES: &[&str] = &["Makefile", "justfile", "Justfile"];
+
 /// The arguments of CI's command that are kept. They choose what is checked, and can name no program and no path.
 #[rustfmt::skip]
 const SWITCHES: &[&str] = &[
@@ -53,6 +56,10 @@ fn in_ci(files: &Snapshot, folder: &Path) -> Option<(PathBuf, Command)> {
     candidates.into_iter().find_map(|file| Some((file.clone(), Command::find(&files.read_configuration(&file).ok()?)?)))
 }
 
+fn in_tasks(files: &Snapshot, folder: &Path) -> Option<Command> {
+    TASK_FILES.iter().find_map(|name| Command::find(&files.read_configuration(&folder.join(name)).ok()?))
+}
+
 /// What shows that a project in this folder uses clippy.
 pub(crate) fn sign(files: &Snapshot, folder: &Path) -> Option<String> {
     let mark = marks::find(files, folder, &MARKS.map(str::to_owned)).map(str::to_owned);
@@ -70,7 +77,7 @@ impl Clippy {
         let command = match own.iter().find_map(|folder| in_ci(files, folder)) {
             Some((_, command)) => Some(command),
             None if has_sign(&others) && !has_sign(&own) => None,
-            None => Some(Command { selection: vec!["--workspace".to_owned()], ..Command::default() }),
+            None => own.iter().find_map(|folder| in_tasks(files, folder)).or_else(|| Some(Command::plain())),
         };
         Ok(Clippy { driver, command })
     }
@@ -140,6 +147,10 @@ fn left_out() -> Status {
 }
 
 impl Command {
+    fn plain() -> Command {
+        Command { selection: vec!["--workspace".to_owned()], ..Command::default() }
+    }
+
     /// The first plain `cargo clippy` in a CI file.
     fn find(text: &str) -> Option<Command> {
         let text = text.replace("\r\n", "\n").replace("\\\n", " ");
