@@ -17,6 +17,26 @@ pub(super) fn totals(results: &Results) -> Table {
     table
 }
 
+/// Link Code's median time in each project, over that of the project's own commands.
+pub(super) fn ratios(results: &Results) -> Table {
+    let mut table = Table::new(["question", "its own commands", "projects", "median ratio", "worst", "in"]);
+    for (metric, caches) in [(corpus::FIRST, "cold"), (corpus::INSIDE, "cold"), (corpus::CHANGED, "warm")] {
+        let cells = |subject| results.cells.iter().filter(move |cell| metric.covers(cell) && cell.subject == subject);
+        let ratio = |ours: &Cell| {
+            let theirs = cells(corpus::COMMANDS).find(|theirs| theirs.case == ours.case)?;
+            Some((ours.median()? / theirs.median()?, ours.case.clone()))
+        };
+        let mut ratios: Vec<(f64, String)> = cells(LINK_CODE).filter_map(ratio).collect();
+        ratios.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let (Some((median, _)), Some((worst, project))) = (ratios.get(ratios.len() / 2), ratios.last()) else {
+            continue;
+        };
+        let [median, worst] = [median, worst].map(|ratio| format!("{ratio:.2}"));
+        table.row([metric.name, caches, &ratios.len().to_string(), &median, &worst, project]);
+    }
+    table
+}
+
 fn add_row(table: &mut Table, question: &str, cells: &[&Cell]) {
     if cells.is_empty() {
         return;

@@ -43,6 +43,7 @@ pub(crate) fn text(results: &Results) -> String {
     }
     for (heading, table) in [
         ("The corpus", corpus::totals(results)),
+        ("Time beside the projects' own commands", corpus::ratios(results)),
         ("Goals", goals::table(results)),
         ("Not measured", problems(results)),
         ("Hosts", hosts(results)),

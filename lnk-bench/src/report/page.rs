@@ -34,6 +34,7 @@ pub(crate) fn write(file: &Path, runs: &[Results], audience: Audience) -> Result
     for (index, results) in (1..).zip(runs) {
         page += &format!("\n## {}\n\n{}", markdown(&results.command), facts(results, audience).markdown());
         page += &section("The corpus", &super::corpus::totals(results));
+        page += &section("Time beside the projects' own commands", &super::corpus::ratios(results));
         page += &section("Goals", &goals::table(results));
         for cells in by_metric(results) {
             let name = format!("{}: {}", cells[0].group, title(cells[0]));

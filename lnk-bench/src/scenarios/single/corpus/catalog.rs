@@ -27,6 +27,8 @@ pub(super) struct Check {
     pub(super) error: Regex,
     #[serde(default)]
     pub(super) by_file: bool,
+    pub(super) warm: Option<String>,
+    pub(super) forget: Option<String>,
     pub(super) configure: Option<String>,
     pub(super) when: String,
     pub(super) install: Option<String>,
@@ -41,6 +43,7 @@ pub(super) struct SourceKind {
     #[serde(deserialize_with = "pattern")]
     pub(super) function: Regex,
     pub(super) parameter: String,
+    pub(super) statement: String,
     #[serde(default)]
     pub(super) can_move: bool,
 }

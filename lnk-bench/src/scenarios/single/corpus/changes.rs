@@ -40,6 +40,7 @@ pub(super) struct Function<'a> {
     /// How many characters of the line come before the end of its name, and before its parameters.
     name_end: usize,
     parameters: usize,
+    opens_body: bool,
 }
 
 /// Picks the places of changes in the untouched project.
@@ -60,7 +61,8 @@ impl<'a> Seeder<'a> {
                 let Some(found) = kind.function.captures(text) else { continue };
                 let [name_end, parameters] = ["name", "parameters"]
                     .map(|group| text[..found.name(group).map_or(0, |group| group.end())].chars().count());
-                functions.push(Function { file, kind, line, name: found["name"].to_owned(), name_end, parameters });
+                let (name, opens_body) = (found["name"].to_owned(), text.ends_with(['{', ':']));
+                functions.push(Function { file, kind, line, name, name_end, parameters, opens_body });
             }
         }
         let configurations = checkout.checks.iter().filter_map(|check| check.configure.as_deref()).collect();
@@ -120,6 +122,12 @@ fn renamed_declaration(seeder: &mut Seeder) -> Option<Change> {
 
 pub(super) fn rename_declaration(function: &Function) -> Option<Change> {
     insert(function, function.name_end, "2")
+}
+
+/// Adds a statement to a function whose body begins on the line after its name.
+pub(super) fn inside_function(seeder: &mut Seeder) -> Option<Change> {
+    let function = seeder.rng.choice(seeder.functions.iter().filter(|it| it.opens_body).collect::<Vec<_>>())?;
+    plain(sed(&format!("{}a\\{}", function.line, function.kind.statement), function.file))
 }
 
 fn moved_file(seeder: &mut Seeder) -> Option<Change> {

@@ -13,6 +13,7 @@ mod shell;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
@@ -31,10 +32,11 @@ use crate::system::{home, interrupt};
 pub(crate) const GROUP: &str = "corpus";
 
 /// The subject that is the project's own commands, one after another.
-const COMMANDS: &str = "its own commands";
+pub(crate) const COMMANDS: &str = "its own commands";
 
-const FIRST: Metric = Metric::new(GROUP, "first answer, untouched", "ms");
-const CHANGED: Metric = Metric::new(GROUP, "answer after a change", "ms");
+pub(crate) const FIRST: Metric = Metric::new(GROUP, "first answer, untouched", "ms");
+pub(crate) const CHANGED: Metric = Metric::new(GROUP, "answer after a change", "ms");
+pub(crate) const INSIDE: Metric = Metric::new(GROUP, "answer after an edit inside a function", "ms");
 const UNDONE: Metric = Metric::new(GROUP, "answer after a change is undone", "ms");
 const SINCE: Metric = Metric::new(GROUP, "new errors since the untouched revision", "ms");
 const USES: Metric = Metric::new(GROUP, "references, against the errors once it is gone", "ms");
@@ -89,12 +91,12 @@ fn measure_project(bench: &Bench, catalog: &Catalog, project: &Project, folder: 
     let shell = Shell::new(&bench.environment, folder.join("home"), folder.join("projects").join(&project.name))?;
     bench.run.tick("installing")?;
     match prepare(catalog, project, shell) {
-        Ok((checkout, untouched)) => {
+        Ok((checkout, untouched, cold_time)) => {
             record.results.cell(OWN_ERRORS, &project.name, COMMANDS).add(untouched.count() as f64);
             let scratch = bench.environment.new_folder()?;
             let asked = session::start(&checkout, bench.environment.link_code()?, &scratch).and_then(|client| {
-                let session =
-                    Session { checkout: &checkout, client, untouched, name: &project.name, record: &mut record };
+                let (name, record) = (&project.name, &mut record);
+                let session = Session { checkout: &checkout, client, untouched, cold_time, name, record };
                 ask(bench, session, Seeder::new(catalog, &checkout, hash((bench.options.seed, &project.name))))
             });
             if let Err(why) = asked {
@@ -110,13 +112,13 @@ fn measure_project(bench: &Bench, catalog: &Catalog, project: &Project, folder: 
     Ok(record)
 }
 
-fn prepare<'a>(catalog: &'a Catalog, project: &Project, shell: Shell<'a>) -> Result<(Checkout<'a>, Truth)> {
+fn prepare<'a>(catalog: &'a Catalog, project: &Project, shell: Shell<'a>) -> Result<(Checkout<'a>, Truth, Duration)> {
     let checkout = Checkout::open(catalog, project, shell).context("it could not be installed")?;
-    let untouched = Truth::ask(&checkout)?;
+    let (untouched, cold_time) = Truth::ask_cold(&checkout)?;
     if let Some(output) = &untouched.unplaced {
         bail!("its own command fails, and names no error: {output}");
     }
-    Ok((checkout, untouched))
+    Ok((checkout, untouched, cold_time))
 }
 
 fn ask(bench: &Bench, mut session: Session, mut seeder: Seeder) -> Result<()> {
@@ -129,7 +131,8 @@ fn ask(bench: &Bench, mut session: Session, mut seeder: Seeder) -> Result<()> {
         bench.run.tick("renames and a move")?;
         refactor::measure(&mut session, &mut seeder)?;
     }
-    Ok(())
+    bench.run.tick("edits inside functions")?;
+    session.ask_after_edits_inside_functions(&mut seeder)
 }
 
 /// One that is missing or damaged is measured again.

@@ -1,7 +1,8 @@
 //! The truth about a project, from its own commands, and how an answer differs from it.
 
 use std::collections::BTreeSet;
-use std::process::Stdio;
+use std::process::{Output, Stdio};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use lnk_testkit::{Place, one_line, output_tail};
@@ -19,6 +20,8 @@ pub(super) struct Truth {
     problems: Vec<Problem>,
     /// The end of the output of a command that failed and named no place in the project.
     pub(super) unplaced: Option<String>,
+    /// What the commands that have no cache took.
+    uncached_time: Duration,
 }
 
 #[derive(Clone)]
@@ -34,10 +37,11 @@ impl Truth {
     pub(super) fn ask(checkout: &Checkout) -> Result<Truth> {
         let mut truth = Truth::default();
         for check in &checkout.checks {
-            let output =
-                checkout.shell.script(&check.run).stdin(Stdio::null()).output().context("cannot start bash")?;
-            // A command that was killed looks like one that found errors.
-            interrupt::check()?;
+            let start = Instant::now();
+            let output = run(checkout, &check.run)?;
+            if check.warm.is_none() {
+                truth.uncached_time += start.elapsed();
+            }
             if output.status.success() {
                 continue;
             }
@@ -49,6 +53,25 @@ impl Truth {
             truth.problems.extend(problems);
         }
         Ok(truth)
+    }
+
+    /// Also gives the time that the commands take with empty caches. It leaves the caches warm.
+    pub(super) fn ask_cold(checkout: &Checkout) -> Result<(Truth, Duration)> {
+        for script in checkout.checks.iter().filter_map(|check| check.forget.as_ref()) {
+            checkout.shell.run(script)?;
+        }
+        let start = Instant::now();
+        let (truth, time) = (Truth::ask(checkout)?, start.elapsed());
+        warm_up(checkout)?;
+        Ok((truth, time))
+    }
+
+    /// Also gives the time that the commands take with their caches.
+    pub(super) fn ask_warm(checkout: &Checkout) -> Result<(Truth, Duration)> {
+        let cached_time = warm_up(checkout)?;
+        let truth = Truth::ask(checkout)?;
+        let time = cached_time + truth.uncached_time;
+        Ok((truth, time))
     }
 
     pub(super) fn count(&self) -> usize {
@@ -111,6 +134,22 @@ impl Truth {
     }
 }
 
+/// Runs the commands that have a cache, and gives their time.
+pub(super) fn warm_up(checkout: &Checkout) -> Result<Duration> {
+    let start = Instant::now();
+    for script in checkout.checks.iter().filter_map(|check| check.warm.as_ref()) {
+        run(checkout, script)?;
+    }
+    Ok(start.elapsed())
+}
+
+fn run(checkout: &Checkout, script: &str) -> Result<Output> {
+    let output = checkout.shell.script(script).stdin(Stdio::null()).output().context("cannot start bash")?;
+    // A command that was killed looks like one that found errors.
+    interrupt::check()?;
+    Ok(output)
+}
+
 fn problems(checkout: &Checkout, check: &Check, output: &str) -> Vec<Problem> {
     let problem = |error: regex_lite::Captures| {
         let path = checkout.shell.relative(error.name("path")?.as_str())?;
@@ -134,7 +173,7 @@ mod tests {
             text: "x".into(),
             by_file,
         };
-        Truth { problems: places.iter().map(problem).collect(), unplaced: None }
+        Truth { problems: places.iter().map(problem).collect(), ..Truth::default() }
     }
 
     fn mismatch(truth: &Truth, found: &[(&str, u32)]) -> Option<String> {

@@ -10,10 +10,10 @@ use lnk_testkit::{McpClient, Place, one_line};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::changes::{Change, KINDS, Seeder};
+use super::changes::{self, Change, KINDS, Seeder};
 use super::checkout::{Checkout, UNTOUCHED};
-use super::oracle::Truth;
-use super::{CHANGED, COMMANDS, FIRST, Options, SINCE, UNDONE};
+use super::oracle::{self, Truth};
+use super::{CHANGED, COMMANDS, FIRST, INSIDE, Options, SINCE, UNDONE};
 use crate::results::{Metric, Results};
 use crate::subjects::LINK_CODE;
 
@@ -23,6 +23,10 @@ const TIMEOUT: Duration = Duration::from_secs(11 * 60);
 
 /// How many draws a change may take, as a project may have nothing for some kinds.
 const DRAWS: usize = 5;
+
+/// Edits inside a function are timed only in a project whose commands take this long with empty caches.
+const SLOW: Duration = Duration::from_secs(2);
+const INSIDE_EDITS: usize = 3;
 
 /// What was found on one project.
 #[derive(Default, Deserialize, Serialize)]
@@ -43,6 +47,8 @@ pub(super) struct Session<'a> {
     pub(super) checkout: &'a Checkout<'a>,
     pub(super) client: McpClient,
     pub(super) untouched: Truth,
+    /// What the commands took on the untouched project, with empty caches.
+    pub(super) cold_time: Duration,
     pub(super) name: &'a str,
     pub(super) record: &'a mut Record,
 }
@@ -68,7 +74,23 @@ struct Answer {
 
 impl Session<'_> {
     pub(super) fn ask_untouched(&mut self) -> Result<()> {
+        self.record.results.cell(FIRST, self.name, COMMANDS).add_time(self.cold_time);
         self.expect_untouched(FIRST, "untouched")
+    }
+
+    pub(super) fn ask_after_edits_inside_functions(&mut self, seeder: &mut Seeder) -> Result<()> {
+        if self.cold_time < SLOW {
+            return Ok(());
+        }
+        self.record.results.cell(INSIDE, self.name, COMMANDS).add_time(self.cold_time);
+        for change in (0..INSIDE_EDITS).filter_map(|_| changes::inside_function(seeder)) {
+            self.checkout.shell.run(&change.script)?;
+            let answer = self.ask(json!({}))?;
+            self.count(INSIDE, &change.script, answer.verdict(&Truth::ask(self.checkout)?, None), &answer.text);
+            self.checkout.restore()?;
+            self.expect_untouched(UNDONE, &format!("undoing {}", change.script))?;
+        }
+        Ok(())
     }
 
     /// Makes the changes one at a time, taking the kinds in turn, and undoes each.
@@ -96,16 +118,20 @@ impl Session<'_> {
         // Link Code goes first, so that it gains nothing from the time that the commands take.
         let answer = self.ask(json!({}))?;
         let since = asks_since.then(|| self.ask(json!({"since": UNTOUCHED}))).transpose()?;
-        let start = Instant::now();
-        let truth = Truth::ask(self.checkout)?;
-        self.record.results.cell(CHANGED, self.name, COMMANDS).add_time(start.elapsed());
+        let (truth, time) = Truth::ask_warm(self.checkout)?;
 
-        self.count(CHANGED, &step, answer.verdict(&truth, planted), &answer.text);
+        let verdict = answer.verdict(&truth, planted);
+        // Only right answers are timed, so the commands are timed on the same changes.
+        if matches!(verdict, Verdict::Right(_)) {
+            self.record.results.cell(CHANGED, self.name, COMMANDS).add_time(time);
+        }
+        self.count(CHANGED, &step, verdict, &answer.text);
         if let Some(answer) = since {
             self.count(SINCE, &step, answer.verdict(&truth.since(&self.untouched), planted), &answer.text);
         }
         self.checkout.restore()?;
-        self.expect_untouched(UNDONE, &format!("undoing {step}"))
+        self.expect_untouched(UNDONE, &format!("undoing {step}"))?;
+        oracle::warm_up(self.checkout).map(drop)
     }
 
     fn expect_untouched(&mut self, metric: Metric, step: &str) -> Result<()> {
