@@ -35,6 +35,10 @@ fn an_unknown_extension_is_never_passed_over_in_silence() {
 
 fn an_answer_that_checked_nothing_is_not_complete() {
     Scene::new(&[("README.md", "prose")]).serve().diagnostics(".").assert_gap(&["nothing was checked"]);
+    let scene = Scene::new(&[("a.fk", "ERROR here"), (".gitignore", "a.fk")]);
+    let mut tool = scene.serve();
+    tool.diagnostics(".").assert_gap(&["that git ignores: ask about one by name"]);
+    tool.diagnostics("a.fk").assert_lists(&["a.fk:1:1"]);
 }
 
 fn one_cause_is_one_gap_with_its_kind_its_files_and_a_fix_that_works() {

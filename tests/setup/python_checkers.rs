@@ -95,8 +95,22 @@ fn ruff_runs_beside_the_server_only_where_it_is_used_and_a_shared_problem_is_sho
     assert_eq!(found(&ask(&client)), [""; 0]);
     user.write("base.toml", "lint.select = ['T']");
     assert_eq!(found(&ask(&client)), ["a.py:1 T201"]);
-    user.write("base.toml", "unknown-key = 1");
-    assert_eq!(gap_kinds(&ask(&client)), ["configuration"]);
+    for broken in ["unknown-key = 1", "required-version = '<0.1'"] {
+        user.write("base.toml", broken);
+        assert_eq!(gap_kinds(&ask(&client)), ["configuration"], "{broken}");
+    }
+}
+
+#[test]
+fn an_error_in_basedpyrights_baseline_is_none_and_a_new_one_is() {
+    let user = user(&["basedpyright"], "//- pyproject.toml\n[tool.basedpyright]\n//- a.py\nold: int = ''");
+    user.shell("basedpyright --writebaseline || true");
+    let client = user.mcp("");
+    assert_eq!(found(&ask(&client)), [""; 0]);
+    user.shell("echo 'print(unknown)' > b.py");
+    assert_eq!(errors(&ask(&client))[0], "b.py:1");
+    user.shell("rm -r b.py .basedpyright");
+    assert_eq!(errors(&ask(&client)), ["a.py:1"]);
 }
 
 #[test]

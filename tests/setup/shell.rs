@@ -33,3 +33,9 @@ fn the_project_s_own_command_chooses_the_scripts_and_the_level() {
     user.write(".github/workflows/ci.yml", "- run: shellcheck -S warning bin/*.sh\n");
     assert_eq!(errors(&user.run("diagnostics --json").data()), ["bin/enter.sh:2"]);
 }
+
+#[test]
+fn a_project_that_uses_shellcheck_has_a_gap_without_it() {
+    let user = User::new("//- .shellcheckrc\n//- a.sh\n#!/bin/sh\nif true").without_system_program("shellcheck");
+    assert_eq!(user.run("diagnostics --json").exits(2).data()["gap_details"][0]["kind"], "install");
+}

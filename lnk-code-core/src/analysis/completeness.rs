@@ -160,8 +160,11 @@ fn report(cx: &Context<'_>, files: &HashMap<PathBuf, Vec<FileReport>>, is_named:
 }
 
 fn nothing_checked(cx: &Context<'_>, scope: &Path, findings: &Findings) -> Gap {
+    let is_served = |file: &Path| cx.host.router.specs().any(|spec| spec.serves(file));
     let why = if !findings.files.is_empty() {
         "holds only files that were left out: ask about one by name"
+    } else if !cx.files.files(scope, |file, info| info.is_ignored && is_served(file)).is_empty() {
+        "holds only source files that git ignores: ask about one by name"
     } else if cx.files.has_folder(scope) {
         "holds no source file of a known language"
     } else {

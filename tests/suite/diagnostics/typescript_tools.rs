@@ -46,8 +46,11 @@ fn each_linter_runs_as_the_scripts_run_it() {
     check(&project.errors_in("src/old.js"), "");
     project.write("eslint.config.mjs", "export default [{ rules: { nope: 2 } }];");
     project.check_gap(".", &["eslint failed", "nope"]);
-
+    project.write("eslint.config.mjs", "import 'eslint-plugin-absent';\nexport default [];");
+    project.check_gap(".", &["eslint failed", "eslint-plugin-absent"]);
     project.shell("rm eslint.config.mjs");
+    project.check_gap(".", &["eslint failed", "eslint.config"]);
+
     project.write("package.json", r#"{"scripts": {"lint": "oxlint -D no-debugger src"}}"#);
     project.write(".oxlintrc.json", r#"{"ignorePatterns": ["src/old.js"]}"#);
     check(&project.errors(), found);
@@ -62,8 +65,41 @@ fn each_linter_runs_as_the_scripts_run_it() {
     check(&project.errors(), found);
     check(&project.errors_in("src/[id].js"), found);
     check(&project.errors_in("src/old.js"), "");
+    // By default it stops at 20.
+    project.write("src/[id].js", "debugger;\n".repeat(30));
+    assert_eq!(project.errors().lines().count(), 30);
     project.write("biome.json", r#"{"filez": {}}"#);
     project.check_gap(".", &["biome failed", "filez"]);
+}
+
+#[test]
+fn an_eslint_rule_that_reads_another_file_follows_an_edit_to_it() {
+    require_program("eslint");
+    let project = project!(
+        Server::Tsc,
+        r#"
+        //- package.json
+        {}
+        //- eslint.config.mjs
+        import { readFileSync } from "node:fs";
+        const create = (context) => ({
+          ImportDeclaration(node) {
+            if (readFileSync(node.source.value, "utf8").includes("old")) context.report({ node, message: "old" });
+          },
+        });
+        export default [{ files: ["cart.js"], plugins: { own: { rules: { fresh: { create } } } }, rules: { "own/fresh": 2 } }];
+        //- tsconfig.json
+        {"compilerOptions": {"lib": ["es5"], "allowJs": true, "noEmit": true}, "include": ["*.js"]}
+        //- price.js
+        export const rate = "new";
+        //- cart.js
+        import "./price.js";
+        "#,
+    )
+    .with_checkers();
+    check(&project.errors(), "");
+    project.replace("price.js", "new", "old");
+    check(&project.errors(), r#"cart.js: ‸import "./price.js";"#);
 }
 
 #[test]
@@ -126,6 +162,37 @@ fn svelte_components_are_checked_with_what_imports_them() {
         "#,
     );
     check(&project.errors(), "src/Tag.svelte: <b>{size.‸length}</b>\nsrc/main.ts: export const ‸wide: string = size;");
+
+    project.write("src/Tag.svelte", "<script module>export const size = '';</script>\n");
+    project.write("svelte.config.js", "throw new Error('no adapter');");
+    let answer = project.workspace().diagnostics(&Scope::all(), &options()).unwrap();
+    assert!(format!("{answer:?}").contains("no adapter"), "{answer:#?}");
+}
+
+/// Astro is large and slow, so this runs only on request: `scripts/test astro`.
+#[test]
+fn astro_components_are_checked_searched_and_renamed_in() {
+    let project = with_packages(
+        "LNK_TEST_ASTRO",
+        r#"
+        //- package.json
+        {"type": "module", "dependencies": {"astro": "5", "@astrojs/check": "0.9"}}
+        //- src/price.ts
+        export const gross = (net: number) => net * 2;
+        //- src/pages/index.astro
+        ---
+        import { gross } from "../price";
+        ---
+        <b>{gross(1)}</b>
+        "#,
+    );
+    check(&project.errors(), "");
+    let patch = confirmed(project.workspace().rename(&Target::symbol("gross"), "taxed", &options()));
+    project.apply(&patch.diff);
+    assert!(patch.verified && project.read("src/pages/index.astro").contains("{taxed(1)}"), "{}", patch.diff);
+
+    project.replace("src/price.ts", "(net: number) => net * 2", "(net: string) => net");
+    check(&project.errors(), "src/pages/index.astro: <b>{taxed(‸1)}</b>");
 }
 
 #[test]
