@@ -215,3 +215,58 @@ fn a_large_script_is_read(server: Server) {
     project.write("large.js", format!("let = ;\n/*{}*/", "x".repeat(4 << 20)));
     check(&project.errors(), "large.js: let = ‸;");
 }
+
+on_servers!(an_edit_is_followed_into_every_file_that_can_see_it: typescript_language_server);
+fn an_edit_is_followed_into_every_file_that_can_see_it(server: Server) {
+    let project = project!(
+        server,
+        r#"
+        //- price.ts
+        export function declared(): number { return 1; }
+        export function inferred() { return 2; }
+        export class Till { private float = 3; }
+        export type Unit = number;
+        //- narrowed.ts
+        let rate: number | undefined;
+        rate = 1;
+        export const read = () => rate;
+        export function reset(): void { /* reset */ }
+        //- index.ts
+        export * from "./price";
+        //- ambient.ts
+        export {};
+        declare global { const UNIT: import("./price").Unit; }
+        //- script.ts
+        const SHARED = 4;
+        //- a.ts
+        import { inferred } from "./index";
+        export const a: number = inferred();
+        //- b.ts
+        import { Till } from "./index";
+        export const b: number = new Till()["float"];
+        //- c.ts
+        export const c: number = UNIT;
+        //- d.ts
+        export const d: number = SHARED;
+        //- e.ts
+        import { read } from "./narrowed";
+        export const e: number = read();
+        "#
+    );
+    let broken = || project.errors().lines().map(|line| line.split(':').next().unwrap().to_owned()).collect::<Vec<_>>();
+    assert_eq!(broken(), [""; 0]);
+    for (file, old, new, expected) in [
+        ("price.ts", "return 1", "return '1'", "price.ts"),
+        ("price.ts", "return 2", "return '2'", "a.ts"),
+        ("price.ts", "float = 3", "float = '3'", "b.ts"),
+        ("price.ts", "Unit = number", "Unit = string", "c.ts"),
+        ("script.ts", "= 4", "= '4'", "d.ts"),
+        ("script.ts", "const SHARED", "export const SHARED", "d.ts"),
+        ("narrowed.ts", "/* reset */", "rate = undefined;", "e.ts"),
+    ] {
+        project.replace(file, old, new);
+        assert_eq!(broken(), [expected], "{new}");
+        project.replace(file, new, old);
+        assert_eq!(broken(), [""; 0], "{old}");
+    }
+}

@@ -8,6 +8,7 @@ mod deno;
 mod environment;
 mod findings;
 mod imports;
+mod incremental;
 mod inputs;
 mod layout;
 mod linters;

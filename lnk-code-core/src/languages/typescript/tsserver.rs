@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::compiler::Compiler;
 use super::components::plugin;
 use super::projects::{self, Inspection, Projects, Server};
-use super::{check, components, toolchain, tsconfig};
+use super::{check, components, incremental, toolchain, tsconfig};
 use crate::base::deadline::{Outcome, unless_refused};
 use crate::base::line_index::LineBreaks;
 use crate::base::path::{extension, normalize};
@@ -57,6 +57,12 @@ fn create(start: &AdapterStart<'_>) -> Outcome<(Box<dyn Adapter>, Initialization
         options["plugins"] = option;
         Once::new()
     });
+    // A framework's plugin gives tsserver other text than the files have, so the two are not combined.
+    if plugin.is_none()
+        && let Some(option) = incremental::install(start)
+    {
+        options["plugins"] = option;
+    }
     let served = own.and_then(|it| it.canonicalize().ok()).or_else(|| toolchain::typescript_of(&start.runner.program));
     let compiler = served.as_ref().map(|package| Compiler::new(Invocation::new(&package.join("bin/tsc"))));
     let adapter = Tsserver { projects: Projects::new(start, compiler, served), plugin, base_errors: Mutex::default() };
