@@ -155,7 +155,7 @@ fn a_warning_is_an_error_where_it_fails_the_projects_own_command() {
     );
     assert_eq!(errors(&user.run("diagnostics --json").data()), ["app/a.py:1"]);
     user.write("ty.toml", "rules.division-by-zero = 'warn'\nterminal.error-on-warning = false");
-    user.run("diagnostics").exits(0).says("2 problems");
+    user.run("diagnostics").exits(0).says("1 problem");
 }
 
 #[test]
@@ -175,4 +175,76 @@ fn a_checker_that_is_configured_and_not_installed_is_a_gap_and_no_other_stands_i
     );
     let answer = user.run("diagnostics --json").data();
     assert_eq!((gap_kinds(&answer), &answer["gap_details"][0]["fix"]), (vec!["install"], &json!("uv sync")));
+}
+
+#[test]
+fn each_of_the_projects_mypy_commands_keeps_its_paths_and_rules() {
+    let user = user(
+        &["mypy"],
+        "//- .github/workflows/ci.yml
+        jobs:
+          types:
+            defaults: {run: {working-directory: backend}}
+            steps:
+              - run: uv run mypy --strict --exclude old api
+              - run: mypy worker tools
+        //- backend/mypy.ini
+        [mypy]
+        //- backend/api/main.py
+        def untyped(): ...
+        //- backend/api/old/legacy.py
+        wrong: int = ''
+        //- backend/worker/main.py
+        def untyped(): ...
+        //- backend/tests/a.py
+        wrong: int = ''",
+    );
+    let client = user.mcp("");
+    assert_eq!(found(&ask(&client)), ["backend/api/main.py:1 no-untyped-def"]);
+    user.write("backend/tools/new.py", "wrong: int = ''");
+    assert_eq!(errors(&ask(&client)), ["backend/tools/new.py:1", "backend/api/main.py:1"]);
+}
+
+#[test]
+fn ruff_lints_what_the_project_gives_it_and_nothing_where_it_only_formats() {
+    let user = user(&["ruff", "ty"], "//- ty.toml\n//- ruff.toml\n//- app/a.py\nimport os\n//- tests/b.py\nimport os");
+    let client = user.mcp("");
+    user.write("Makefile", "check: ; ruff format --check .");
+    assert_eq!(errors(&ask(&client)), [""; 0]);
+    user.write("scripts/lint", "ruff check app");
+    assert_eq!(errors(&ask(&client)), ["app/a.py:1"]);
+    user.write("tests/b.py", "import sys");
+    assert_eq!(errors(&ask(&client)), ["tests/b.py:1", "app/a.py:1"], "an edited file is checked all the same");
+}
+
+#[test]
+fn pyright_follows_a_type_comment_a_native_module_and_a_folder_beside_the_root() {
+    let mut user = user(
+        &["pyright-langserver"],
+        "//- .git/HEAD
+        //- shared/rates.py
+        RATE = 1
+        //- app/pyrightconfig.json
+        {}
+        //- app/price.py
+        def gross(net):
+            # type: (int) -> int
+            return net
+        //- app/till.py
+        from price import gross
+        from rates import RATE
+        due: int = gross(1)
+        rate: int = RATE
+        import fast",
+    );
+    user.set("PYTHONPATH", "../shared");
+    user.write("app/fast.cpython-312-x86_64-linux-gnu.so", "");
+    let client = user.mcp("--files app");
+    assert_eq!(errors(&ask(&client)), [""; 0]);
+    user.shell("sed -i s/int/str/g app/price.py");
+    assert_eq!(errors(&ask(&client)), ["till.py:3"]);
+    user.shell("sed -i s/str/int/g app/price.py; echo 'RATE = None' > shared/rates.py");
+    assert_eq!(errors(&ask(&client)), ["till.py:4"]);
+    user.shell("rm app/*.so");
+    assert_eq!(errors(&ask(&client)), ["till.py:5", "till.py:4"]);
 }

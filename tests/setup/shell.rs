@@ -32,6 +32,23 @@ fn the_project_s_own_command_chooses_the_scripts_and_the_level() {
 
     user.write(".github/workflows/ci.yml", "- run: shellcheck -S warning bin/*.sh\n");
     assert_eq!(errors(&user.run("diagnostics --json").data()), ["bin/enter.sh:2"]);
+    user.write(
+        ".github/workflows/ci.yml",
+        "- uses: a/action-shellcheck@2\n  with: {severity: warning, ignore_paths: bin}",
+    );
+    assert_eq!(errors(&user.run("diagnostics --json").data()), ["vendor/old.sh:2"]);
+}
+
+#[test]
+fn a_change_above_the_workspace_root_is_seen() {
+    lnk_testkit::require_program("shellcheck");
+    let user =
+        User::new("//- .git/HEAD\n//- .shellcheckrc\ndisable=SC2086\n//- bin/a.sh\n#!/bin/sh\necho $1").with_servers();
+    let client = user.mcp("--files bin");
+    let ask = || errors(&client.call("diagnostics", serde_json::json!({})).unwrap().data);
+    assert_eq!(ask(), [""; 0]);
+    user.write(".shellcheckrc", "");
+    assert_eq!(ask(), ["a.sh:2"]);
 }
 
 #[test]

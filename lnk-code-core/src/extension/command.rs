@@ -126,7 +126,8 @@ impl Checker for CommandChecker {
         outcome?;
         let ledger = lock(check.ledger).clone();
         // The cause of a failure may be removed where we do not look, as by a fetch.
-        if !ledger.may_change_by_itself() {
+        // And where the workspace is only a part of its repository, a command may read the rest, which is not followed.
+        if !ledger.may_change_by_itself() && job.files.reach().path() == job.files.root() {
             *lock(&self.last) = Some((check.request.clone(), ledger));
         }
         Ok(())

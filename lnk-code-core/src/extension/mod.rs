@@ -25,6 +25,7 @@ pub(crate) mod project_file;
 mod registry;
 pub(crate) mod reported;
 pub(crate) mod roots;
+pub(crate) mod scripts;
 mod server;
 pub(crate) mod subtypes;
 mod table;

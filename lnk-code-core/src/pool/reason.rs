@@ -40,7 +40,10 @@ pub(super) fn of(toolbox: &Toolbox, languages: &Registry, files: &Snapshot, proj
 /// A sign is written as a mark is.
 fn describe_sign(files: &Snapshot, folder: &Path, sign: &str) -> String {
     match sign.split_once(':') {
-        Some((file, text)) => format!("{} has `{}`", files.name(&folder.join(file)), inline(text)),
+        Some((file, text)) => {
+            // The mark of a table is open at its end, so that the tables within it match.
+            format!("{} has `{}`", files.name(&folder.join(file)), inline(text.trim_matches(['[', ']', '.'])))
+        }
         None => format!("the project has {}", files.name(&folder.join(sign))),
     }
 }

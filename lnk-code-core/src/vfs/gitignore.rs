@@ -1,6 +1,6 @@
 //! Which paths git ignores: those that an ignore rule matches, less those that it tracks.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -12,11 +12,14 @@ use super::root::Root;
 use super::stamp::Stamp;
 use crate::base::text::git_pattern;
 
+const EXCLUDE: &str = ".git/info/exclude";
+
 #[derive(Default)]
 pub(super) struct IgnoreRules {
     by_folder: HashMap<PathBuf, Gitignore>,
     /// The folders that are the top of a repository. The rules from above do not reach into one.
-    repositories: BTreeSet<PathBuf>,
+    /// Each has the stamp of its `info/exclude`, which no walk sees.
+    repositories: BTreeMap<PathBuf, Option<Stamp>>,
     /// Each index file as it was last read.
     indexes: Vec<(PathBuf, Option<Stamp>)>,
 }
@@ -28,8 +31,8 @@ impl IgnoreRules {
         let mut builder = GitignoreBuilder::new(folder);
         let mut files = vec![folder.join(".gitignore")];
         if folder.join(".git").exists() {
-            self.repositories.insert(folder.to_owned());
-            files.insert(0, folder.join(".git/info/exclude"));
+            self.repositories.insert(folder.to_owned(), Stamp::at(&folder.join(EXCLUDE)));
+            files.insert(0, folder.join(EXCLUDE));
         }
         for file in files.iter().filter(|file| file.exists()) {
             let bytes = root.read_bytes(file).unwrap_or_default();
@@ -59,11 +62,17 @@ impl IgnoreRules {
                 // A repository is ignored by the outer one so that it can track its own files.
                 return matched.is_ignore() && !(is_folder && path.join(".git").is_dir());
             }
-            if self.repositories.contains(above) {
+            if self.repositories.contains_key(above) {
                 break;
             }
         }
         false
+    }
+
+    /// The repositories whose `info/exclude` has changed since it was loaded.
+    pub(super) fn outdated(&self) -> Vec<PathBuf> {
+        let changed = self.repositories.iter().filter(|(top, stamp)| Stamp::at(&top.join(EXCLUDE)) != **stamp);
+        changed.map(|(top, _)| top.clone()).collect()
     }
 
     /// Whether git has written an index since [`tracked`](Self::tracked) read it.
@@ -78,7 +87,7 @@ impl IgnoreRules {
         if self.by_folder.is_empty() {
             return tracked;
         }
-        let mut repositories = self.repositories.clone();
+        let mut repositories: BTreeSet<PathBuf> = self.repositories.keys().cloned().collect();
         repositories.extend(root.repository().map(Path::to_owned));
         for top in repositories.iter().filter(|top| !matches_rule(top)) {
             let file = index_file(top);

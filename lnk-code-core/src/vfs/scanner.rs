@@ -138,6 +138,7 @@ impl Scanner {
             self.queue.extend(steered.map(|folder| (folder, Reason::Below)));
         }
         self.queue.extend(self.links.iter().map(|link| (link.clone(), Reason::Unwatched)));
+        self.queue.extend(self.ignore_rules.outdated().into_iter().map(|top| (top, Reason::Below)));
         true
     }
 

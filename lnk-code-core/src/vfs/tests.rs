@@ -161,6 +161,8 @@ fn a_file_is_ignored_if_a_rule_matches_and_git_does_not_track_it() {
     assert!(!is_ignored("git -C gen init -q"), "a repository of its own");
     assert!(!is_ignored(r"rm -rf gen/.git; printf '*.py\n!gen/a.py\n' > .gitignore"));
     assert!(!is_ignored("echo '*.{py,pyc}' > .gitignore"));
+    assert!(is_ignored("mkdir -p .git/info; echo gen > .git/info/exclude"));
+    assert!(!is_ignored(": > .git/info/exclude"));
 }
 
 #[test]

@@ -307,9 +307,15 @@ fn clippy_runs_only_where_the_project_uses_it_and_as_its_ci_does() {
     project.write("clippy.toml", "");
     assert_eq!(counts(), (2, 0));
     project.shell("rm clippy.toml");
-    for (arguments, expected) in
-        [("", (1, 0)), ("--all-targets -- -D warnings", (2, 2)), ("-- -D warnings -A clippy::needless_return", (0, 0))]
-    {
+    project.write(".gitlab-ci.yml", "lint:\n  script: make lint");
+    assert_eq!(counts(), (2, 0));
+    project.shell("rm .gitlab-ci.yml");
+    for (arguments, expected) in [
+        ("", (1, 0)),
+        ("--all-targets -- -D warnings", (2, 2)),
+        ("-- -D warnings -A clippy::needless_return", (0, 0)),
+        ("\n  - run: RUSTFLAGS='-D warnings' cargo +stable clippy\n      --tests", (2, 2)),
+    ] {
         project.write(".github/workflows/ci.yml", format!("steps:\n  - run: cargo clippy {arguments}\n"));
         assert_eq!(counts(), expected, "{arguments}");
     }

@@ -270,3 +270,23 @@ fn an_edit_is_followed_into_every_file_that_can_see_it(server: Server) {
         assert_eq!(broken(), [""; 0], "{old}");
     }
 }
+
+on_servers!(a_nested_tsconfig_does_not_hide_the_one_that_the_script_names: typescript_language_server, tsc);
+fn a_nested_tsconfig_does_not_hide_the_one_that_the_script_names(server: Server) {
+    let project = project!(
+        server,
+        r#"
+        //- package.json
+        {"scripts": {"check": "tsc"}}
+        //- tsconfig.json
+        {"compilerOptions": {"strict": true, "lib": ["es5"]}, "include": ["src"]}
+        //- src/a.ts
+        export {};
+        //- src/templates/tsconfig.json
+        {"compilerOptions": {"strict": false}}
+        //- src/templates/b.ts
+        export const same = (it) => it;
+        "#
+    );
+    check(&project.errors(), "src/templates/b.ts: export const same = (‸it) => it;");
+}

@@ -73,6 +73,41 @@ fn each_linter_runs_as_the_scripts_run_it() {
 }
 
 #[test]
+fn every_script_of_a_workspace_that_checks_counts_and_no_other() {
+    require_program("eslint");
+    require_program("biome");
+    let project = project!(
+        Server::Tsc,
+        r#"
+        //- package.json
+        {"workspaces": ["a"]}
+        //- tsconfig.json
+        {"compilerOptions": {"lib": ["es5"], "allowJs": true, "noEmit": true}}
+        //- eslint.config.mjs
+        export default [{ rules: { "no-debugger": 2 } }];
+        //- a/package.json
+        {"scripts": {"lint": "eslint 'src/**/*.@(js|jsx)'", "fix": "eslint --fix ."}}
+        //- a/src/one.js
+        debugger;
+        //- a/test/two.js
+        debugger;
+        //- tools/three.js
+        debugger;
+        "#,
+    )
+    .with_checkers();
+    check(&project.errors(), "a/src/one.js: ‸debugger;");
+    project.write("package.json", r#"{"workspaces": ["a"], "scripts": {"lint": "eslint a"}}"#);
+    check(&project.errors(), "a/src/one.js: ‸debugger;\na/test/two.js: ‸debugger;");
+
+    project.shell("rm -r eslint.config.mjs a; echo {} > biome.json; echo 'a { colr: red; }' > a.css");
+    project.write("package.json", r#"{"scripts": {"format": "biome format ."}}"#);
+    check(&project.errors(), "");
+    project.write("package.json", r#"{"scripts": {"lint": "biome lint ."}}"#);
+    check(&project.errors(), "a.css: a { ‸colr: red; }\ntools/three.js: ‸debugger;");
+}
+
+#[test]
 fn an_eslint_rule_that_reads_another_file_follows_an_edit_to_it() {
     require_program("eslint");
     let project = project!(

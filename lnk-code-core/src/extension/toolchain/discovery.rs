@@ -49,6 +49,10 @@ impl<'a> ToolSearch<'a> {
         let toolchain = &language.entry().toolchain;
         let given = launcher.variables.iter().chain(&spec.variables);
         let variables = Variables::new(toolchain, &launcher.environment, given);
+        if let Some(file) = variables.file(toolchain) {
+            // This counts as a read, so that a change to it starts the tool again.
+            files.exists(&file);
+        }
         let is_programs_path = launcher.programs_path.is_some();
         let mut folders = programs::folders(launcher.programs_path.as_deref().or(launcher.environment.get("PATH")));
         if !is_programs_path {
@@ -115,7 +119,7 @@ impl<'a> ToolSearch<'a> {
 
     fn not_installed(&self, name: &str, usual_install: &str) -> Error {
         self.language.awaited_install(self, name).unwrap_or_else(|| {
-            let install = self.language.install_command(self, usual_install);
+            let install = self.language.install_command(self, self.usable(usual_install));
             let message = format!("the project uses {name}, which is not installed. Run `{}`", inline(&install));
             Error::new(ErrorKind::NoServer, message).with_fix(install)
         })
@@ -128,14 +132,22 @@ impl<'a> ToolSearch<'a> {
             return Ok(program);
         }
         let why = if name.components().count() > 1 { "is not an executable file" } else { self.not_found() };
-        Err(match self.language.entry().server(name).and_then(|server| server.install.as_ref()) {
-            Some(install) => {
-                no_server(spec, &format!("{} {why}. Install it with `{install}`", name.display())).with_fix(install)
-            }
-            None => {
-                no_server(spec, &format!("{} {why}. Install it, or correct the language's command", name.display()))
-            }
-        })
+        Err(
+            match self
+                .language
+                .entry()
+                .server(name)
+                .and_then(|server| server.install.as_deref())
+                .map(|it| self.usable(it))
+            {
+                Some(install) => {
+                    no_server(spec, &format!("{} {why}. Install it with `{install}`", name.display())).with_fix(install)
+                }
+                None => {
+                    no_server(spec, &format!("{} {why}. Install it, or correct the language's command", name.display()))
+                }
+            },
+        )
     }
 
     /// The table's `project_folders`, in the project's root and each folder above it.
@@ -166,16 +178,24 @@ impl<'a> ToolSearch<'a> {
     fn none_found(&self, spec: &ServerSpec) -> Error {
         let found = programs::find(spec.program(), &self.folders, self.root);
         let why = found.and_then(|program| self.language.unfit_program(self, &program)).unwrap_or(self.not_found());
-        let usual: Vec<&String> = self.servers().iter().flat_map(|server| &server.install).collect();
+        let usual: Vec<&str> =
+            self.servers().iter().flat_map(|server| &server.install).map(|it| self.usable(it)).collect();
         let mut installs: Vec<String> = usual.iter().map(|usual| self.language.install_command(self, usual)).collect();
         // A line that uses the project's own package manager comes first.
-        installs.sort_by_key(|install| usual.contains(&install));
+        installs.sort_by_key(|install| usual.contains(&install.as_str()));
         let quoted: Vec<String> = installs.iter().map(|install| format!("`{}`", inline(install))).collect();
         let error = no_server(spec, &format!("{} {why}. Install one with {}", spec.program(), quoted.join(" or ")));
         match installs.first() {
             Some(install) => error.with_fix(install),
             None => error,
         }
+    }
+
+    /// Of the table's ways to install a tool, the first whose package manager is here, or else the first.
+    fn usable<'i>(&self, installs: &'i str) -> &'i str {
+        let is_here = |manager: &str| programs::find(manager, &self.folders, self.root).is_some();
+        let mut ways = installs.split(" || ");
+        ways.clone().find(|way| way.split(' ').next().is_some_and(is_here)).or(ways.next()).unwrap_or(installs)
     }
 
     fn not_found(&self) -> &'static str {

@@ -41,11 +41,15 @@ impl Variables {
             saved: BTreeMap::new(),
             defaults: toolchain.defaults.clone(),
         };
-        let file = toolchain.variables_file.iter().flat_map(|file| variables.paths(file)).next();
-        let text = file.and_then(|file| fs::read_to_string(file).ok()).unwrap_or_default();
+        let text = variables.file(toolchain).and_then(|file| fs::read_to_string(file).ok()).unwrap_or_default();
         let lines = text.lines().filter_map(|line| line.split_once('=')).filter(|(_, value)| !value.is_empty());
         variables.saved = lines.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
         variables
+    }
+
+    /// Where the toolchain keeps values of its own.
+    pub(super) fn file(&self, toolchain: &Toolchain) -> Option<PathBuf> {
+        toolchain.variables_file.iter().flat_map(|file| self.paths(file)).next()
     }
 
     pub(crate) fn insert(&mut self, name: &str, value: impl Into<OsString>) {

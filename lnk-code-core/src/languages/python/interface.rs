@@ -43,8 +43,9 @@ pub(super) fn of(text: &str, comments_and_strings: &[Range<usize>]) -> u64 {
             kept.extend(body.iter().map(|inner| &text[inner.range.clone()]));
         }
     }
-    // Such a comment may switch a rule that changes how the module's types are inferred.
-    kept.extend(text.lines().filter(|line| line.trim_start().starts_with('#') && line.contains("pyright:")));
+    // Such a comment may give a signature, or switch a rule that changes how the module's types are inferred.
+    let is_directive = |line: &&str| line.contains("pyright:") || line.contains("type:");
+    kept.extend(text.lines().filter(|line| line.trim_start().starts_with('#')).filter(is_directive));
     fingerprint(kept)
 }
 

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use super::environment::Environment;
 use super::manifest::{Manifest, uv_workspace_of};
+use super::scripts;
 use crate::extension::roots::Nearest;
+use crate::extension::scripts::Origin;
 use crate::extension::{CheckerEntry, LanguageEntry, ServerEntry, marks};
 use crate::vfs::Snapshot;
 
@@ -51,6 +53,11 @@ pub(super) fn servers<'a>(files: &Snapshot, entry: &'a LanguageEntry, folder: &P
         names.insert(0, "basedpyright");
     }
     names.extend(unconfigured_checker(files, entry, folder));
+    for name in entry.servers.iter().map(ServerEntry::name) {
+        if !names.contains(&name) && own_run(files, name, folder).is_some() {
+            names.push(name);
+        }
+    }
     names.iter().filter_map(|name| entry.servers.iter().find(|server| server.name() == *name)).collect()
 }
 
@@ -64,18 +71,45 @@ pub(super) fn sign_of_checker(
         return None;
     }
     if let Some(mark) = marks::find(files, folder, &checker.marks) {
-        return Some(mark.to_owned());
+        return (!only_formats(files, &checker.name, folder, mark)).then(|| mark.to_owned());
+    }
+    if let Some(run) = own_run(files, &checker.name, folder) {
+        return Some(run);
     }
     let is_used = servers(files, entry, folder).iter().any(|server| server.name() == checker.name)
         || unconfigured_checker(files, entry, folder) == Some(&checker.name);
     is_used.then(|| "the project's dependencies".to_owned())
 }
 
+/// The sign of a tool that the project runs and does not configure. CI fetches a linter itself, but any other run
+/// counts only if the tool is a dependency, and so is installed.
+fn own_run(files: &Snapshot, name: &str, folder: &Path) -> Option<String> {
+    let (program, is_declared) = (scripts::program(name)?, Manifest::read(files, folder).declares(name));
+    let is_linter = name == scripts::RUFF.name;
+    if !is_declared && !is_linter {
+        return None;
+    }
+    let runs = scripts::runs(files, folder, program);
+    Some(runs.iter().find(|run| is_declared || run.origin == Origin::Ci)?.sign(folder, program))
+}
+
+/// Whether the project has ruff's configuration only for its formatter.
+fn only_formats(files: &Snapshot, name: &str, folder: &Path, mark: &str) -> bool {
+    let chooses_rules = || {
+        let text = files.read_configuration(&folder.join(mark.split(':').next().unwrap_or(mark))).unwrap_or_default();
+        ["ruff.lint", "[lint", "select"].iter().any(|word| text.contains(word))
+    };
+    let is_run = |program| !scripts::runs(files, folder, program).is_empty();
+    name == scripts::RUFF.name && !chooses_rules() && is_run(&scripts::RUFF_FORMAT) && !is_run(&scripts::RUFF)
+}
+
 /// Spares most folders a look at the disk, since the index answers this.
 fn may_have_settings(files: &Snapshot, entry: &LanguageEntry, folder: &Path) -> bool {
     let marks = entry.servers.iter().map(|server| &server.marks).chain(entry.checkers.iter().map(|it| &it.marks));
     let mut names = marks.flatten().chain(&entry.roots).filter_map(|mark| mark.split([':', '/']).next());
-    !folder.starts_with(files.root()) || names.any(|name| files.info(&folder.join(name)).is_some())
+    folder == files.root()
+        || !folder.starts_with(files.root())
+        || names.any(|name| files.info(&folder.join(name)).is_some())
 }
 
 /// The type checker that the project in this folder depends on, if no configuration there or above names any.

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use super::batch::{BatchCommand, Finding};
 use super::manifest::{lookup, strings};
 use super::notebook::Cell;
+use super::scripts::{self, OwnCommand};
 use super::setup::{Setup, is_module};
 use super::unresolved;
 use crate::api::Severity;
@@ -32,6 +33,9 @@ struct Pyrefly {
     /// The project's interpreter, unless the configuration names one.
     interpreter: Option<PathBuf>,
     covered: Mutex<Option<HashSet<PathBuf>>>,
+    own_command: OwnCommand,
+    /// With `min-severity`, whatever it prints fails it.
+    fails_on_all: bool,
 }
 
 #[derive(Deserialize)]
@@ -63,7 +67,9 @@ pub(super) fn create(start: &AdapterStart<'_>) -> Outcome<Box<dyn CommandAdapter
     let setup = Setup::new(start, strings(settings.get("search-path")).map(|it| normalize(&top.join(it))).collect());
     let names_interpreter = INTERPRETER_KEYS.iter().any(|key| settings.get(key).is_some());
     let interpreter = setup.environment.as_ref().filter(|_| !names_interpreter).map(|it| it.interpreter());
-    Ok(Box::new(Pyrefly { setup, interpreter, covered: Mutex::default() }))
+    let own_command = OwnCommand::read(start.files, start.root, &scripts::PYREFLY);
+    let fails_on_all = settings.get("min-severity").is_some();
+    Ok(Box::new(Pyrefly { setup, interpreter, covered: Mutex::default(), own_command, fails_on_all }))
 }
 
 impl Pyrefly {
@@ -97,7 +103,7 @@ impl CommandAdapter for Pyrefly {
             *lock(&self.covered) = Some(output.stdout.lines().map(|line| line.trim_start().into()).collect());
         }
         let mut files = Vec::new();
-        for file in check.files() {
+        for file in check.files().iter().filter(|file| !self.own_command.leaves_out(check, file)) {
             // Like its command, it checks an excluded file that is asked for by name.
             if check.is_named() || lock(&self.covered).as_ref().is_some_and(|covered| covered.contains(file)) {
                 files.push(file.clone());
@@ -126,7 +132,7 @@ impl BatchCommand for Pyrefly {
                 path: normalize(&self.setup.root.join(entry.path)),
                 start: (entry.line, entry.column),
                 end: Some((entry.stop_line, entry.stop_column)),
-                severity: match entry.severity.as_deref() {
+                severity: match entry.severity.as_deref().filter(|_| !self.fails_on_all) {
                     Some("warn") => Severity::Warning,
                     Some("info") => Severity::Information,
                     _ => Severity::Error,

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::pyright_config::{Configuration, Flavor};
 use super::pyright_results::Results;
+use super::scripts::{self, OwnCommand};
 use super::setup::Setup;
 use super::{is_python_package, overrides, unresolved};
 use crate::api::Severity;
@@ -41,6 +42,7 @@ pub(super) const BASED_KIND: AdapterKind = AdapterKind {
 struct Pyright {
     setup: Setup,
     configuration: Configuration,
+    own_command: OwnCommand,
     results: Mutex<Results>,
     /// What it had against its configuration, once it has listed the project's files.
     load_error: OnceLock<Option<Gap>>,
@@ -72,7 +74,9 @@ fn create(start: &AdapterStart<'_>, flavor: Flavor) -> (Box<dyn Adapter>, Initia
     let capabilities = json!({"textDocument": {"diagnostic": {"dynamicRegistration": true}}});
     let folder = Some(configuration.top.clone());
     let (results, created) = (Mutex::new(Results::new(start.language)), Mutex::default());
-    let adapter = Pyright { setup, configuration, results, load_error: OnceLock::new(), created };
+    let program = if flavor == Flavor::Pyright { &scripts::PYRIGHT } else { &scripts::BASEDPYRIGHT };
+    let own_command = OwnCommand::read(start.files, start.root, program);
+    let adapter = Pyright { setup, configuration, own_command, results, load_error: OnceLock::new(), created };
     (Box::new(adapter), Initialization { settings, capabilities, folder, ..Initialization::default() })
 }
 
@@ -122,7 +126,7 @@ impl Adapter for Pyright {
             self.settle_edits(server)?;
         }
         let mut files = Vec::new();
-        for file in check.files() {
+        for file in check.files().iter().filter(|file| !self.own_command.leaves_out(check, file)) {
             // Like its command, it checks an excluded file that is asked for by name.
             if self.configuration.ignores(file) || !(check.is_named() || self.configuration.lists(file)) {
                 check.left_out_by_configuration(file, "pyright");

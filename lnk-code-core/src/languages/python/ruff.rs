@@ -5,28 +5,30 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use serde::Deserialize;
 
 use super::batch::{BatchCommand, Finding};
 use super::manifest::lookup;
 use super::notebook::Cell;
-use super::setup::is_module;
+use super::scripts::{self, OwnCommand};
+use super::setup::{Setup, is_module};
 use crate::api::Severity;
 use crate::base::deadline::Outcome;
 use crate::base::gap::{Gap, GapKind};
 use crate::base::path::normalize;
 use crate::base::sync::lock;
 use crate::extension::reported::{Columns, Reported};
-use crate::extension::toolchain::{Invocation, Output, Runner};
-use crate::extension::{AdapterStart, Check, CommandAdapter, FileReport, Job};
+use crate::extension::toolchain::{Invocation, Output};
+use crate::extension::{AdapterStart, Check, CommandAdapter, FileReport, Job, Reaction};
 use crate::vfs::{Change, ChangeKind};
 
 const CONFIGURATION: [&str; 3] = [".ruff.toml", "ruff.toml", "pyproject.toml"];
 
 struct Ruff {
-    runner: Arc<Runner>,
+    setup: Setup,
+    own_command: OwnCommand,
     known: Mutex<Known>,
 }
 
@@ -62,17 +64,22 @@ pub(super) fn create(start: &AdapterStart<'_>) -> Outcome<Box<dyn CommandAdapter
         let base = lookup(&settings, "extend").or(lookup(&settings, "tool.ruff.extend")).and_then(toml::Value::as_str);
         pending.extend(base.map(|base| normalize(&file.with_file_name(base))).filter(|base| seen.insert(base.clone())));
     }
-    Ok(Box::new(Ruff { runner: start.runner.clone(), known: Mutex::default() }))
+    let own_command = OwnCommand::read(start.files, start.root, &scripts::RUFF);
+    Ok(Box::new(Ruff { setup: Setup::new(start, Vec::new()), own_command, known: Mutex::default() }))
 }
 
 impl Ruff {
     /// A project may have it fix what it finds.
     fn command(&self) -> Invocation {
-        Invocation::new(&self.runner.program).arguments(["check", "--no-cache", "--no-fix", "--no-fix-only"])
+        Invocation::new(&self.setup.runner.program).arguments(["check", "--no-cache", "--no-fix", "--no-fix-only"])
     }
 }
 
 impl CommandAdapter for Ruff {
+    fn reaction(&self, change: &Change) -> Reaction {
+        self.setup.reaction_of_command(change)
+    }
+
     fn sync(&self, _: Job<'_>, changes: &[Change]) {
         let mut known = lock(&self.known);
         for change in changes {
@@ -86,7 +93,7 @@ impl CommandAdapter for Ruff {
 
     fn check(&self, job: Job<'_>, check: &Check<'_>) -> Outcome<()> {
         if lock(&self.known).covered.is_none() {
-            let output = self.runner.run(&self.command().arguments(["--show-files"]), job.deadline)?;
+            let output = self.setup.runner.run(&self.command().arguments(["--show-files"]), job.deadline)?;
             if !output.exited_with(&[0]) {
                 check.fail(failure(&output));
                 return Ok(());
@@ -95,7 +102,7 @@ impl CommandAdapter for Ruff {
         }
         let mut unknown = Vec::new();
         let known = lock(&self.known);
-        for file in check.files() {
+        for file in check.files().iter().filter(|file| !self.own_command.leaves_out(check, file)) {
             if let Some(report) = known.reports.get(file) {
                 check.record(file, report.clone());
             } else if known.covered.as_ref().is_some_and(|covered| covered.contains(file)) {
@@ -118,8 +125,10 @@ impl BatchCommand for Ruff {
     const COLUMNS: Columns = Columns::Characters;
 
     fn run(&self, job: Job<'_>, files: &[PathBuf]) -> Outcome<Result<Vec<Finding>, Gap>> {
-        let output =
-            self.runner.run(&self.command().arguments(["--output-format=json"]).arguments(files), job.deadline)?;
+        let output = self
+            .setup
+            .runner
+            .run(&self.command().arguments(["--output-format=json"]).arguments(files), job.deadline)?;
         // It only warns of a file that it could not open.
         let has_finished = output.exited_with(&[0, 1]) && !output.stderr.contains("Failed to lint");
         Ok(match serde_json::from_str::<Vec<Violation>>(&output.stdout) {

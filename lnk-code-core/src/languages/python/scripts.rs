@@ -1,146 +1,72 @@
-//! Reads, from a project's scripts and CI files, which paths it gives to a type checker, and with which rules.
+//! How a project's scripts and CI files run its checkers: whether they do, and on which paths.
 
 use std::path::{Path, PathBuf};
 
-use super::setup::is_module;
-use crate::base::path::{extension, normalize};
+use crate::base::gap::{Gap, GapKind};
+use crate::extension::scripts::{self, Origin, Program, Run};
+use crate::extension::{Check, Omission};
 use crate::vfs::Snapshot;
 
-const FILES: [&str; 9] = [
-    ".gitlab-ci.yml",
-    ".pre-commit-config.yaml",
-    "Justfile",
-    "Makefile",
-    "hatch.toml",
-    "justfile",
-    "noxfile.py",
-    "pyproject.toml",
-    "tox.ini",
-];
-const FOLDERS: [&str; 2] = [".github/workflows", "scripts"];
-/// What may stand before a command. Before any other word, the tool's name is prose or a dependency.
-const LEADS: [&str; 15] =
-    ["", "!", "&&", "-", "-m", "=", "cmd:", "entry:", "exec", "if", "run", "run:", "script:", "session.run", "uvx"];
-/// How the flags begin that only choose rules. A script chooses nothing else.
-const RULE_FLAGS: [&str; 10] = [
-    "--allow-",
-    "--check-untyped-defs",
-    "--disallow-",
-    "--explicit-package-bases",
-    "--ignore-missing-imports",
-    "--namespace-packages",
-    "--no-implicit-",
-    "--no-strict-optional",
-    "--strict",
-    "--warn-",
-];
-const FLAGS_WITH_A_PATH: [&str; 5] = ["--cache-dir", "--exclude", "--html-report", "--project", "--python"];
-
-#[derive(Debug, Default, PartialEq)]
-pub(super) struct OwnCommand {
-    /// All that any of its runs checks. Empty if that is the whole project, or cannot be told.
-    pub(super) paths: Vec<PathBuf>,
-    /// Those that all of its runs have.
-    pub(super) flags: Vec<String>,
+const fn with_tasks(name: &'static str, command: &'static [&'static str]) -> Program {
+    Program { name, command, task_files: &["tox.ini", "tox.toml", "hatch.toml", "noxfile.py", "pyproject.toml"] }
 }
+
+pub(super) const MYPY: Program = with_tasks("mypy", &["mypy"]);
+pub(super) const PYRIGHT: Program = with_tasks("pyright", &["pyright"]);
+pub(super) const BASEDPYRIGHT: Program = with_tasks("basedpyright", &["basedpyright"]);
+pub(super) const PYREFLY: Program = with_tasks("pyrefly", &["pyrefly", "check"]);
+pub(super) const TY: Program = with_tasks("ty", &["ty", "check"]);
+pub(super) const RUFF: Program = with_tasks("ruff", &["ruff", "check"]);
+pub(super) const RUFF_FORMAT: Program = with_tasks("ruff-format", &["ruff", "format"]);
+
+/// The options of these programs that take the next word.
+#[rustfmt::skip]
+pub(super) const WITH_VALUES: &[&str] = &[
+    "--always-false", "--always-true", "--cache-dir", "--cobertura-xml-report", "--config", "--config-file",
+    "--disable-error-code", "--enable-error-code", "--error", "--exclude", "--extend-exclude", "--extend-select",
+    "--follow-imports", "--html-report", "--ignore", "--junit-xml", "--level", "--line-length", "--module",
+    "--output-file", "--output-format", "--package", "--platform", "--project", "--python", "--python-executable",
+    "--python-version", "--pythonpath", "--pythonplatform", "--pythonversion", "--select", "--target-version",
+    "--txt-report", "--venvpath", "--warn", "-m", "-p",
+];
+
+/// The program that a checker or a server is named after.
+pub(super) fn program(name: &str) -> Option<&'static Program> {
+    [&MYPY, &PYRIGHT, &BASEDPYRIGHT, &PYREFLY, &TY, &RUFF].into_iter().find(|program| program.name == name)
+}
+
+/// The runs that check some of the project in `root`.
+pub(super) fn runs(files: &Snapshot, root: &Path, program: &Program) -> Vec<Run> {
+    let mut runs = scripts::runs(files, root, program);
+    runs.retain(|run| run.concerns(WITH_VALUES, root) && !run.arguments.has(&["--verifytypes", "--exit-zero"]));
+    // A task that fixes may be given more than the check is. A hook fails if it has fixed anything.
+    let is_check = |run: &Run| run.origin == Origin::Hook || !run.arguments.has(&["--fix", "--fix-only"]);
+    if runs.iter().any(is_check) {
+        runs.retain(is_check);
+    }
+    runs
+}
+
+/// The files that a project gives to a checker.
+pub(super) struct OwnCommand(Vec<Run>);
 
 impl OwnCommand {
-    /// `command` is the program and its subcommand.
-    pub(super) fn read(files: &Snapshot, root: &Path, command: &[&str]) -> OwnCommand {
-        let listed = FOLDERS.iter().flat_map(|folder| files.children(&root.join(folder)));
-        let at_top = files.children(root).into_iter().filter(|file| extension(file) == "sh");
-        let scripts =
-            FILES.iter().map(|name| root.join(name)).chain(listed.filter(|file| !is_module(file))).chain(at_top);
-        let texts: Vec<String> = scripts.filter_map(|file| files.read_text(&file).ok()).collect();
-        let resolve = |word: &str| {
-            let mut paths = [root.join(word), root.join("src").join(word)].into_iter().map(|path| normalize(&path));
-            paths.find(|path| {
-                path.starts_with(root) && (files.has_folder(path) || (is_module(path) && files.has_file(path)))
-            })
-        };
-        let mut own = OwnCommand::parse(&texts.join("\n"), command, &resolve);
-        if own.paths.iter().any(|path| path == root) {
-            own.paths.clear();
-        }
-        own
+    pub(super) fn read(files: &Snapshot, root: &Path, program: &Program) -> OwnCommand {
+        OwnCommand(runs(files, root, program))
     }
 
+    /// With no run on record, that is every file.
     pub(super) fn covers(&self, file: &Path) -> bool {
-        self.paths.is_empty() || self.paths.iter().any(|path| file.starts_with(path))
+        self.0.is_empty() || self.0.iter().any(|run| run.covers(WITH_VALUES, file))
     }
 
-    fn parse(scripts: &str, command: &[&str], resolve: &dyn Fn(&str) -> Option<PathBuf>) -> OwnCommand {
-        let mut runs = Vec::new();
-        let mut has_unknown_paths = false;
-        let scripts = scripts.replace("\\\r\n", " ").replace("\\\n", " ");
-        for arguments in scripts.lines().filter_map(|line| arguments_in(line, command)) {
-            let mut run = OwnCommand::default();
-            let mut words = arguments.into_iter();
-            while let Some(word) = words.next() {
-                // tox and Hatch write their defaults as `{posargs:src tests}`.
-                let word = word.trim_start_matches("{posargs").trim_start_matches("{args").trim_matches([':', '}']);
-                if FLAGS_WITH_A_PATH.contains(&word) {
-                    words.next();
-                } else if RULE_FLAGS.iter().any(|start| word.starts_with(start)) && !word.contains(['=', '$', '{']) {
-                    run.flags.push(word.to_owned());
-                } else if !word.is_empty() && !word.starts_with('-') {
-                    has_unknown_paths |= word.contains(['$', '{', '*']);
-                    run.paths.extend(resolve(word));
-                }
-            }
-            // A run with no path takes them from the configuration, or is the whole project.
-            has_unknown_paths |= command.len() > 1 && run.paths.is_empty();
-            if !run.paths.is_empty() || !run.flags.is_empty() {
-                runs.push(run);
-            }
+    /// Leaves a file out that it does not cover, unless the caller has named or edited it. Says whether it did.
+    pub(super) fn leaves_out(&self, check: &Check<'_>, file: &PathBuf) -> bool {
+        let is_left_out = !self.covers(file) && !check.is_named() && !check.edits().files().contains(file);
+        if is_left_out {
+            let cause = Gap::new(GapKind::Configuration, "the project's own command is not given it");
+            check.left_out(file, Omission::Configured, cause);
         }
-        let mut flags = runs.first().map(|run| run.flags.clone()).unwrap_or_default();
-        flags.retain(|flag| runs.iter().all(|run| run.flags.contains(flag)));
-        let mut paths: Vec<PathBuf> =
-            runs.into_iter().flat_map(|run| run.paths).filter(|_| !has_unknown_paths).collect();
-        paths.sort();
-        paths.dedup_by(|inner, outer| inner.starts_with(outer));
-        OwnCommand { paths, flags }
-    }
-}
-
-/// The words after the command, in a line of a shell script or in a list of strings.
-fn arguments_in<'a>(line: &'a str, command: &[&str]) -> Option<Vec<&'a str>> {
-    let is_separator = |c: char| c.is_whitespace() || "\"',[]()@".contains(c);
-    let code = line.split('#').next()?.trim_end().trim_end_matches("; then");
-    let words: Vec<&str> = [""].into_iter().chain(code.split(is_separator).filter(|word| !word.is_empty())).collect();
-    let is_program = |word: &&str| word.rsplit('/').next() == command.first().copied();
-    let at = words.iter().position(is_program)?;
-    let (before, after) = (&words[..at], words.get(at + command.len()..)?);
-    let is_command = before.last().is_some_and(|lead| LEADS.contains(lead)) || before.contains(&"run");
-    let is_elsewhere = before.iter().any(|word| ["cd", "install", "name:", "name"].contains(word));
-    let arguments = after.iter().copied().take_while(|word| !word.starts_with(['&', '|', ';', '>']));
-    (is_command && !is_elsewhere && words[at + 1..at + command.len()] == command[1..]).then(|| arguments.collect())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[track_caller]
-    fn check(scripts: &str, paths: &[&str], flags: &[&str]) {
-        let resolve = |word: &str| ["app", "app/core", "tests"].contains(&word).then(|| word.into());
-        let own = OwnCommand::parse(scripts, &["mypy"], &resolve);
-        assert_eq!(own.paths, paths.iter().map(Path::new).collect::<Vec<_>>());
-        assert_eq!(own.flags, flags);
-    }
-
-    #[test]
-    fn the_paths_of_all_runs_and_the_rules_that_they_share_count() {
-        check("\t@uv run --frozen mypy --strict --exclude tests \\\n app && pytest tests", &["app"], &["--strict"]);
-        check("run: mypy --strict app/core\ntypes = 'mypy {args:app tests}'", &["app", "tests"], &[]);
-        check("if ! mypy --pretty app; then", &["app"], &[]);
-        check("session.run('mypy', '--python-executable=evil', '-p', 'app')", &["app"], &[]);
-    }
-
-    #[test]
-    fn prose_and_paths_that_cannot_be_told_narrow_nothing() {
-        check("- name: run mypy on app\n# mypy app\npip install mypy app\n  \"mypy\",", &[], &[]);
-        check("mypy app\nmypy $(SOURCES)", &[], &[]);
+        is_left_out
     }
 }

@@ -6,9 +6,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::environment::{Environment, entries, installed_in};
 use crate::base::deadline::Outcome;
-use crate::base::path::{extension, file_name};
+use crate::base::path::{extension, file_name, normalize};
 use crate::extension::toolchain::{Invocation, Runner};
-use crate::extension::{AdapterStart, Job, Reaction};
+use crate::extension::{AdapterStart, Job, Reaction, scripts};
 use crate::vfs::{Change, ChangeKind, Input, ReadSet, Snapshot};
 
 /// How many files and folders are watched beyond the index, for one tool.
@@ -35,7 +35,7 @@ impl Setup {
         let is_usable = |path: &Path| !start.runner.is_under_host() || path.starts_with(files.root());
         let environment = Environment::find(&start.search).filter(|environment| is_usable(&environment.folder));
         let mut outside_folders = configured;
-        outside_folders.extend(start.search.variables.paths("$PYTHONPATH"));
+        outside_folders.extend(folders_in(start, "PYTHONPATH"));
         if let Some(environment) = &environment {
             outside_folders.extend(environment.editable_folders(files));
             for packages in environment.site_packages().iter().filter(|folder| files.info(folder).is_none()) {
@@ -54,14 +54,18 @@ impl Setup {
         setup
     }
 
-    /// Whether imports resolve otherwise after this change, in a way that a running tool would not notice.
+    /// Whether imports resolve otherwise after this change, or the project's own command may be another.
     pub(super) fn is_outdated_by(&self, change: &Change) -> bool {
         let is_guess_wrong =
             |(path, was_there): &(PathBuf, bool)| change.path.starts_with(path) && path.exists() != *was_there;
         let is_new_link = change.kind != ChangeKind::Deleted && may_be_module(&change.path) && change.path.is_symlink();
-        change.path.starts_with(&self.root)
-            && !change.is_package
-            && (self.layout.iter().any(is_guess_wrong) || (is_new_link && self.read_set.get(&change.path).is_none()))
+        // A server that has resolved an import looks again only when a module comes or goes.
+        let is_import_target = matches!(extension(&change.path), "so" | "pyd") || change.path.ends_with("py.typed");
+        let is_new_layout = (is_import_target && change.kind != ChangeKind::Changed)
+            || self.layout.iter().any(is_guess_wrong)
+            || (is_new_link && self.read_set.get(&change.path).is_none());
+        !change.is_package
+            && ((change.path.starts_with(&self.root) && is_new_layout) || scripts::is_new_source(&self.root, change))
     }
 
     /// A command starts afresh each time, so only what we worked out for it can be outdated.
@@ -116,6 +120,12 @@ impl Setup {
             }
         }
     }
+}
+
+/// The folders that a variable lists. A relative one starts where the tool runs.
+pub(super) fn folders_in(start: &AdapterStart<'_>, variable: &str) -> Vec<PathBuf> {
+    let list = start.search.variables.get(variable);
+    list.iter().flat_map(std::env::split_paths).map(|folder| normalize(&start.root.join(folder))).collect()
 }
 
 pub(super) fn is_module(path: &Path) -> bool {

@@ -105,7 +105,7 @@ impl Adapter for Ty {
 
     fn check(&self, server: Connection<'_>, check: &Check<'_>) -> Outcome<()> {
         let (mut files, mut singly) = (Vec::new(), Vec::new());
-        for file in check.files() {
+        for file in check.files().iter().filter(|file| !self.configuration.own_command.leaves_out(check, file)) {
             if !matches!(extension(file), "py" | "pyi") {
                 let cause = Gap::new(GapKind::Configuration, "ty reads only .py and .pyi files: rename it");
                 check.not_checked(file, cause.or_exclude());

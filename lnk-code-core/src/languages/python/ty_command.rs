@@ -34,11 +34,12 @@ impl CommandAdapter for TyCommand {
     }
 
     fn check(&self, job: Job<'_>, check: &Check<'_>) -> Outcome<()> {
-        let (left_out, files): (Vec<_>, _) =
+        let (left_out, mut files): (Vec<_>, Vec<_>) =
             check.files().iter().cloned().partition(|it| self.0.leaves_out(job.files, it));
         for file in left_out {
             check.left_out_by_configuration(&file, Self::NAME);
         }
+        files.retain(|file| !self.0.own_command.leaves_out(check, file));
         self.check_files(job, check, files)?;
         self.0.raise_warnings(job, check)?;
         unresolved::explain(&self.0.setup, job, check)

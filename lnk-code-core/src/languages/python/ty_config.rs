@@ -7,7 +7,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use toml::Value;
 
 use super::manifest::{lookup, strings};
-use super::scripts::OwnCommand;
+use super::scripts::{self, OwnCommand};
 use super::setup::Setup;
 use crate::api::Severity;
 use crate::base::deadline::Outcome;
@@ -37,7 +37,7 @@ pub(super) struct Configuration {
     include: Option<Gitignore>,
     exclude: Option<Gitignore>,
     excludes_scripts: bool,
-    own_command: OwnCommand,
+    pub(super) own_command: OwnCommand,
     /// Unless the configuration says, this depends on the release.
     fails_on_warnings: OnceLock<bool>,
 }
@@ -68,11 +68,7 @@ impl Configuration {
             include: at("src.include").and_then(|list| matcher(strings(Some(list)).map(anchored).collect())),
             exclude: matcher(excluded.collect()),
             excludes_scripts: at("src.exclude-scripts").and_then(Value::as_bool).unwrap_or(false),
-            own_command: if is_configured {
-                OwnCommand::read(start.files, start.root, &["ty", "check"])
-            } else {
-                OwnCommand::default()
-            },
+            own_command: OwnCommand::read(start.files, start.root, &scripts::TY),
             fails_on_warnings: fails_on_warnings.map_or_else(OnceLock::new, OnceLock::from),
         }
     }

@@ -71,7 +71,7 @@ impl CommandAdapter for Shellcheck {
         }
         let mut scripts = vec![Vec::new(); usages.len()];
         for file in check.files() {
-            match usages.iter().position(|usage| usage.takes(file.strip_prefix(&self.root).unwrap_or(file))) {
+            match usages.iter().position(|usage| usage.takes(file)) {
                 None => check.left_out_by_configuration(file, "shellcheck"),
                 Some(_) if matches!(extension(file), "zsh" | "fish") => leave_out_other_shell(check, file),
                 // One file that it cannot open would fail the run for all.

@@ -104,7 +104,10 @@ impl Run<'_> {
     /// Gives the other files.
     fn leave_out_side_packages(&self) -> Vec<PathBuf> {
         let is_beside = |file: &PathBuf| {
-            self.projects.chosen.is_empty() && self.place(file).is_beside_the_build(&self.server.client.root)
+            let place = self.place(file);
+            self.projects.chosen.is_empty()
+                && place.is_beside_the_build(&self.server.client.root)
+                && !place.named_for(file).any(|config| place.is_in_own_build(self.server.files, config, file))
         };
         if self.check.files().iter().all(is_beside) {
             return self.check.files().to_vec();
@@ -135,7 +138,11 @@ impl Run<'_> {
         if chosen.is_empty() {
             // A package with a configuration of its own is not checked again under each one above it.
             let nearest = place.nearest().map(|nearest| tsconfig::folder(nearest));
-            compiled.retain(|config| !is_default(config) || nearest.is_none_or(|it| config.starts_with(it)));
+            compiled.retain(|config| {
+                !is_default(config)
+                    || nearest.is_none_or(|it| config.starts_with(it))
+                    || place.is_in_own_build(files, config, file)
+            });
             // The command needs the output of the projects that one refers to, where the server takes their sources.
             compiled.retain(|config| !has_server || !tsconfig::has_references(files, config));
         }

@@ -88,6 +88,12 @@ impl Place {
         self.named.iter().filter(is_near).map(|(config, _)| config)
     }
 
+    /// Whether this configuration is of the file's own package, and includes the file.
+    pub(super) fn is_in_own_build(&self, files: &Snapshot, config: &Path, file: &Path) -> bool {
+        self.packages.first().is_some_and(|own| config.starts_with(&own.folder))
+            && tsconfig::selects(files, config, file)
+    }
+
     /// Whether no command uses the nearest configuration, and it is that of a fixture, an example or the like.
     pub(super) fn is_beside_the_build(&self, root: &Path) -> bool {
         let Some(nearest) = self.nearest().map(|config| tsconfig::folder(config)) else { return false };

@@ -25,8 +25,8 @@ impl Cache {
     }
 
     pub(super) fn apply(&mut self, files: &Snapshot, changes: &[Change]) {
-        // A new link may stand for a whole folder of headers.
-        if changes.iter().any(|change| change.path.is_symlink() && change.path.is_dir()) {
+        // A new link may stand for a whole folder of headers. Any other folder is an include path outside the index.
+        if changes.iter().any(|change| change.path.is_dir()) {
             self.0.clear();
         }
         let mut changed: HashSet<Arc<Path>> = changes.iter().map(|change| Arc::from(&*change.path)).collect();

@@ -112,6 +112,10 @@ impl Checker {
         for input in &all.inputs {
             self.read_set.add(input, Input::Source, job.files);
         }
+        // A header that comes to one of these may hide another, and the index would not tell.
+        for folder in commands.iter().flat_map(Command::paths).filter(|folder| job.files.info(folder).is_none()) {
+            self.read_set.add(&folder, Input::Source, job.files);
+        }
         let all = Arc::new(all);
         lock(&self.cache).keep(file, &all);
         Ok(Ok(all))

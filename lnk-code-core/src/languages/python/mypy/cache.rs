@@ -19,9 +19,6 @@ use crate::base::limits;
 use crate::sandbox::Cache;
 use crate::vfs::{Root, Snapshot};
 
-const RECORD: &str = "record.json";
-const MODULES: &str = "modules";
-
 /// A file's ctime, in seconds and nanoseconds.
 type ChangeTime = (i64, i64);
 
@@ -36,6 +33,9 @@ struct Record {
 pub(super) struct IncrementalCache {
     /// Holds the record and mypy's own files. Without one, each run starts from nothing.
     folder: Option<PathBuf>,
+    /// The names of the two in there.
+    record_name: String,
+    modules_name: String,
     record: Record,
     /// The changed files, each with its ctime before the run and its copy.
     shadows: Vec<(String, ChangeTime, TempPath)>,
@@ -43,14 +43,21 @@ pub(super) struct IncrementalCache {
 }
 
 impl IncrementalCache {
-    pub(super) fn open(cache: Option<&Cache>, files: &Snapshot) -> Result<IncrementalCache> {
-        let mut this =
-            IncrementalCache { folder: None, record: Record::default(), shadows: Vec::new(), reach: files.reach() };
+    /// Each command has its own, by its number: other flags would make mypy start again.
+    pub(super) fn open(cache: Option<&Cache>, number: usize, files: &Snapshot) -> Result<IncrementalCache> {
+        let mut this = IncrementalCache {
+            folder: None,
+            record_name: format!("record-{number}.json"),
+            modules_name: format!("modules-{number}"),
+            record: Record::default(),
+            shadows: Vec::new(),
+            reach: files.reach(),
+        };
         let Some(cache) = cache else { return Ok(this) };
         // Two processes would overwrite each other's record.
         let folder = if cache.is_alone() { cache.path() } else { cache.scratch() };
         // The project's plugins can write there, so no link is followed.
-        let saved = Root::open(&folder).and_then(|top| top.read_text(&top.path().join(RECORD)));
+        let saved = Root::open(&folder).and_then(|top| top.read_text(&top.path().join(&this.record_name)));
         let record: Option<Record> = saved.ok().and_then(|text| serde_json::from_str(&text).ok());
         let changed = record.as_ref().map(Record::changed).filter(|changed| changed.len() <= limits::FILES_PER_COMMAND);
         match record.zip(changed) {
@@ -60,7 +67,7 @@ impl IncrementalCache {
                     this.shadow(cache, file, ctime).map_err(failure)?;
                 }
             }
-            None => remove(&folder.join(MODULES)).map_err(failure)?,
+            None => remove(&folder.join(&this.modules_name)).map_err(failure)?,
         }
         // Before the run, since one that is cut short may have cached any of them.
         for file in files.files(files.root(), |file, _| is_module(file)) {
@@ -74,7 +81,7 @@ impl IncrementalCache {
     }
 
     pub(super) fn arguments(&self) -> Vec<OsString> {
-        let folder = self.folder.as_ref().map(|folder| folder.join(MODULES));
+        let folder = self.folder.as_ref().map(|folder| folder.join(&self.modules_name));
         let mut arguments = vec!["--cache-dir".into(), folder.unwrap_or("/dev/null".into()).into()];
         for (file, _, copy) in &self.shadows {
             arguments.extend(["--shadow-file".into(), file.into(), copy.into()]);
@@ -109,7 +116,7 @@ impl IncrementalCache {
         let bytes = serde_json::to_vec(&self.record).map_err(|error| failure(error.into()))?;
         let mut staged = NamedTempFile::new_in(folder).map_err(failure)?;
         staged.write_all(&bytes).map_err(failure)?;
-        staged.persist(folder.join(RECORD)).map(drop).map_err(|error| failure(error.error))
+        staged.persist(folder.join(&self.record_name)).map(drop).map_err(|error| failure(error.error))
     }
 }
 

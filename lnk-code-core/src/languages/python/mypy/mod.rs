@@ -1,6 +1,7 @@
 //! mypy, as a command. Its log says which files it was given, and its exit is its completion signal.
 
 mod cache;
+mod commands;
 mod output;
 
 use std::collections::{BTreeSet, HashMap};
@@ -9,10 +10,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use self::cache::IncrementalCache;
+use self::commands::{Command, Targets};
 use self::output::Run;
 use super::manifest::{ini_value, lookup};
-use super::scripts::OwnCommand;
-use super::setup::{Setup, is_module};
+use super::setup::{Setup, folders_in, is_module};
 use super::unresolved;
 use crate::base::deadline::Outcome;
 use crate::base::gap::{Gap, GapKind};
@@ -20,7 +21,7 @@ use crate::base::path::{file_name, normalize};
 use crate::base::sync::lock;
 use crate::extension::reported::{self, Columns};
 use crate::extension::toolchain::Invocation;
-use crate::extension::{AdapterStart, Check, CommandAdapter, FileReport, Job, Omission, Reaction, Status};
+use crate::extension::{AdapterStart, Check, CommandAdapter, FileReport, Job, Omission, Reaction, Status, scripts};
 use crate::lsp::Problems;
 use crate::vfs::{Change, Input, Snapshot};
 
@@ -43,12 +44,13 @@ struct Mypy {
     configuration: Option<PathBuf>,
     /// Whether the configuration says what to check.
     lists_files: bool,
-    own_command: OwnCommand,
-    /// The run on the whole project, for as long as nothing has changed.
-    last: Mutex<Option<Arc<Findings>>>,
+    own_runs: Vec<scripts::Run>,
+    /// What the project's commands found, for as long as nothing has changed.
+    last: Mutex<Option<Arc<[Findings]>>>,
 }
 
 struct Findings {
+    command: Command,
     run: Run,
     problems: HashMap<PathBuf, Arc<Problems>>,
 }
@@ -60,13 +62,13 @@ pub(super) fn create(start: &AdapterStart<'_>) -> Outcome<Box<dyn CommandAdapter
     let setting = |key| setting(files, configuration.as_deref()?, key);
     let folders = setting("mypy_path").unwrap_or_default().replace("$MYPY_CONFIG_FILE_DIR", ".");
     let folders = folders.split([':', ',', '\n']).map(|folder| normalize(&top.join(folder.trim())));
-    let folders = folders.filter(|folder| folder != top).chain(start.search.variables.paths("$MYPYPATH"));
+    let folders = folders.filter(|folder| folder != top).chain(folders_in(start, "MYPYPATH"));
     let setup = Setup::new(start, folders.collect());
     // Its paths start from the folder where it is run.
     let lists_files =
         top == start.root && ["files", "packages", "modules"].into_iter().any(|key| setting(key).is_some());
-    let own_command = OwnCommand::read(files, start.root, &["mypy"]);
-    Ok(Box::new(Mypy { setup, configuration, lists_files, own_command, last: Mutex::default() }))
+    let own_runs = commands::runs(files, start.root);
+    Ok(Box::new(Mypy { setup, configuration, lists_files, own_runs, last: Mutex::default() }))
 }
 
 fn configuration_in(files: &Snapshot, folder: &Path) -> Option<PathBuf> {
@@ -101,17 +103,11 @@ impl CommandAdapter for Mypy {
     }
 
     fn check(&self, job: Job<'_>, check: &Check<'_>) -> Outcome<()> {
-        let last = lock(&self.last).clone();
-        let whole = match last {
-            Some(last) => last,
-            None => Arc::new(self.run(job, self.targets(job.files))?),
-        };
-        *lock(&self.last) = Some(whole.clone()).filter(|whole| whole.run.failure.is_none());
+        let all = self.run_all(job)?;
         let mut unlisted = Vec::new();
         for file in check.files() {
-            // It reports on a module that is only imported too.
-            if whole.run.sources.contains(file) || whole.problems.contains_key(file) {
-                whole.record(check, file);
+            if all.iter().any(|findings| findings.has(file)) {
+                record(&all, check, file);
             } else if check.is_named() {
                 unlisted.push(file);
             } else {
@@ -119,37 +115,43 @@ impl CommandAdapter for Mypy {
             }
         }
         // The build fails for these as well, although git ignores them.
-        for file in whole.problems.keys().filter(|file| job.files.info(file).is_some_and(|info| info.is_ignored)) {
-            whole.record(check, file);
+        let with_problems = all.iter().flat_map(|findings| findings.problems.keys());
+        for file in with_problems.filter(|file| job.files.info(file).is_some_and(|info| info.is_ignored)) {
+            record(&all, check, file);
         }
-        for file in unlisted.into_iter().filter(|_| whole.run.failure.is_none()) {
-            let alone = self.run(job, vec![file.into()])?;
-            alone.record(check, file);
-            if let Some(failure) = alone.run.failure {
-                check.left_out(file, Omission::Configured, failure);
+        let Some(first) = all.iter().find(|findings| findings.run.failure.is_some()).or(all.first()) else {
+            return Ok(());
+        };
+        for file in unlisted.into_iter().filter(|_| first.run.failure.is_none()) {
+            let command = Command { targets: Targets::Paths(vec![file.clone()]), ..first.command.clone() };
+            let alone = [self.run(job, 0, command)?];
+            record(&alone, check, file);
+            if let Some(failure) = &alone[0].run.failure {
+                check.left_out(file, Omission::Configured, failure.clone());
             }
         }
-        self.finish(job, check, &whole)
+        self.finish(job, check, first)
     }
 }
 
 impl Mypy {
-    /// What the project's own command is given: nothing if the configuration says, else what its scripts say, else all.
-    fn targets(&self, files: &Snapshot) -> Vec<OsString> {
-        if self.lists_files {
-            return Vec::new();
+    fn run_all(&self, job: Job<'_>) -> Outcome<Arc<[Findings]>> {
+        if let Some(last) = lock(&self.last).clone() {
+            return Ok(last);
         }
-        let root = &self.setup.root;
-        let relative = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_owned();
-        let excluded = self.foreign_folders(files).into_iter().map(|folder| {
-            let name = relative(&folder).to_string_lossy().into_owned();
-            let escaped: String =
-                name.chars().map(|c| if c.is_ascii_punctuation() { format!("\\{c}") } else { c.into() }).collect();
-            OsString::from(format!("--exclude=^{escaped}/"))
-        });
-        let paths = self.own_command.paths.iter().filter(|path| path.exists());
-        let paths: Vec<OsString> = paths.map(|path| Path::new(".").join(relative(path)).into()).collect();
-        excluded.chain(if paths.is_empty() { vec![".".into()] } else { paths }).collect()
+        let commands = commands::of_project(job.files, &self.setup.root, &self.own_runs, self.lists_files);
+        let runs = commands.into_iter().enumerate().map(|(number, command)| self.run(job, number, command));
+        let all: Arc<[Findings]> = runs.collect::<Outcome<_>>()?;
+        *lock(&self.last) = Some(all.clone()).filter(|all| all.iter().all(|findings| findings.run.failure.is_none()));
+        Ok(all)
+    }
+
+    fn exclusions(&self, files: &Snapshot) -> Vec<OsString> {
+        let exclusion = |folder: &PathBuf| {
+            let name = folder.strip_prefix(&self.setup.root).unwrap_or(folder).to_string_lossy();
+            OsString::from(format!("--exclude=^{}/", regex_lite::escape(&name)))
+        };
+        self.foreign_folders(files).iter().map(exclusion).collect()
     }
 
     /// The folders that a clean checkout lacks, and those with a configuration of their own.
@@ -170,17 +172,21 @@ impl Mypy {
         folders
     }
 
-    fn run(&self, job: Job<'_>, targets: Vec<OsString>) -> Outcome<Findings> {
+    fn run(&self, job: Job<'_>, number: usize, command: Command) -> Outcome<Findings> {
         let Setup { runner, root, environment, read_set, .. } = &self.setup;
-        let mut invocation = Invocation::new(&runner.program).arguments(FORMAT).arguments(&self.own_command.flags);
+        let mut invocation = Invocation::new(&runner.program).arguments(FORMAT).arguments(&command.flags);
+        let mut targets = command.targets.arguments(root);
+        if matches!(command.targets, Targets::Paths(_)) {
+            targets.splice(..0, self.exclusions(job.files));
+        }
         if let Some(environment) = environment.as_ref().filter(|it| !runner.program.starts_with(&it.folder)) {
             invocation = invocation.arguments(["--python-executable"]).arguments([environment.interpreter()]);
         }
         // Named like this, one that does not parse is not passed over for the next.
-        if let Some(file) = &self.configuration {
+        if let Some(file) = command.configuration.as_ref().or(self.configuration.as_ref()) {
             invocation = invocation.arguments(["--config-file"]).arguments([file]);
         }
-        let mut cache = IncrementalCache::open(runner.cache(), job.files)?;
+        let mut cache = IncrementalCache::open(runner.cache(), number, job.files)?;
         let output = runner.run(&invocation.arguments(cache.arguments()).arguments(targets), job.deadline)?;
         let mut run = Run::read(&output, root, self.configuration.as_deref());
         let is_installed = |file: &&PathBuf| file.ancestors().any(|folder| job.files.rules().lists_packages(folder));
@@ -192,7 +198,8 @@ impl Mypy {
             cache.note_loaded(&own)?;
         }
         let problems = reported::by_file(job.files, "mypy", Columns::Bytes, std::mem::take(&mut run.reported));
-        Ok(Findings { run, problems: problems.into_iter().map(|(file, problems)| (file, problems.into())).collect() })
+        let problems = problems.into_iter().map(|(file, problems)| (file, problems.into())).collect();
+        Ok(Findings { command, run, problems })
     }
 
     /// Records what concerns the run as a whole. A missing dependency is the likeliest cause, so it comes first.
@@ -216,17 +223,27 @@ impl Mypy {
 }
 
 impl Findings {
-    fn record(&self, check: &Check<'_>, file: &Path) {
-        let problems = self.problems.get(file).cloned().unwrap_or_default();
-        if !self.run.is_blocked {
-            return check.checked(file, problems);
-        }
-        let status = if problems.has_errors() {
-            Status::CheckedToFirstError
-        } else {
-            let reason = "mypy stops at an error such as a wrong syntax or a second module of one name: fix that first";
-            Status::NotChecked(Gap::new(GapKind::Blocked, reason).quoting(&self.run.first_error))
-        };
-        check.record(file, FileReport { status, problems, ..FileReport::default() });
+    /// It reports on a module that is only imported too.
+    fn has(&self, file: &Path) -> bool {
+        self.run.sources.contains(file) || self.problems.contains_key(file)
     }
+}
+
+/// Records what all the commands found in the file, each problem once.
+fn record(all: &[Findings], check: &Check<'_>, file: &Path) {
+    let mut problems = Problems::default();
+    for found in all.iter().filter_map(|findings| findings.problems.get(file)) {
+        let new: Vec<_> = found.items.iter().filter(|problem| !problems.items.contains(problem)).cloned().collect();
+        problems.items.extend(new);
+        problems.dropped += found.dropped;
+    }
+    let mut blocked = all.iter().filter(|findings| findings.run.is_blocked);
+    let Some(blocked) = blocked.find(|findings| findings.has(file)) else { return check.checked(file, problems) };
+    let status = if blocked.problems.get(file).is_some_and(|problems| problems.has_errors()) {
+        Status::CheckedToFirstError
+    } else {
+        let reason = "mypy stops at an error such as a wrong syntax or a second module of one name: fix that first";
+        Status::NotChecked(Gap::new(GapKind::Blocked, reason).quoting(&blocked.run.first_error))
+    };
+    check.record(file, FileReport { status, problems: problems.into(), ..FileReport::default() });
 }

@@ -1,69 +1,39 @@
 //! `cargo clippy`, as the project's CI runs it, in a project that uses it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::super::errors;
+use super::build::{Build, Places};
+use super::clippy_command::{CLIPPY, Command, SWITCHES, native_runs, required_runs};
 use super::coverage::Coverage;
 use super::driver::Driver;
 use super::findings::Findings;
+use super::metadata::Metadata;
 use crate::api::Severity;
 use crate::base::deadline::Outcome;
 use crate::base::error::Result;
 use crate::base::gap::{Gap, GapKind};
-use crate::base::path::file_name;
-use crate::extension::{AdapterStart, Check, CommandAdapter, Job, Omission, Status, marks};
+use crate::extension::scripts::{self, Run};
+use crate::extension::{AdapterStart, Check, CommandAdapter, Job, Omission, Reaction, Status, marks};
 use crate::vfs::{Change, Snapshot};
 
 const MARKS: [&str; 3] = ["clippy.toml", ".clippy.toml", "Cargo.toml:lints.clippy"];
-const WORKFLOWS: &str = ".github/workflows";
-const OTHER_CI_FILES: &[&str] =
-    &[".gitlab-ci.yml", ".circleci/config.yml", ".travis.yml", "azure-pipelines.yml", ".pre-commit-config.yaml"];
-
-/// These say how a project runs clippy, but not that it does: a recipe may be one that nobody passes.
-const TASK_FILES: &[&str] = &["Makefile", "justfile", "Justfile"];
-
-/// The arguments of CI's command that are kept. They choose what is checked, and can name no program and no path.
-#[rustfmt::skip]
-const SWITCHES: &[&str] = &[
-    "--workspace", "--all", "--all-targets", "--lib", "--bins", "--tests", "--benches", "--examples", "--all-features",
-    "--no-default-features",
-];
-const SELECTORS: &[&str] = &["--features", "-F", "--package", "-p", "--exclude"];
-const LEVELS: &[&str] = &["--allow", "--warn", "--deny", "--forbid", "-A", "-W", "-D", "-F"];
-/// A command with one of these is for another toolchain, platform or project, or changes files.
-const FOREIGN: &[&str] = &["+nightly", "--target ", "--target=", "--manifest-path", "--fix"];
+/// How many of a project's commands are run.
+const MAX_COMMANDS: usize = 4;
 
 pub(crate) struct Clippy {
     driver: Driver,
-    /// `None` if the signs of clippy are about another project, which lies around this one.
-    command: Option<Command>,
-}
-
-#[derive(Debug, Default, PartialEq)]
-struct Command {
-    selection: Vec<String>,
-    lints: Vec<String>,
-    denies_warnings: bool,
-}
-
-/// The CI file in this folder that runs clippy, and how it does.
-fn in_ci(files: &Snapshot, folder: &Path) -> Option<(PathBuf, Command)> {
-    let workflows = folder.join(WORKFLOWS);
-    let mut candidates =
-        if files.exists(&workflows) { files.reach().list(&workflows, 200).unwrap_or_default() } else { Vec::new() };
-    candidates.sort();
-    candidates.extend(OTHER_CI_FILES.iter().map(|name| folder.join(name)));
-    candidates.into_iter().find_map(|file| Some((file.clone(), Command::find(&files.read_configuration(&file).ok()?)?)))
-}
-
-fn in_tasks(files: &Snapshot, folder: &Path) -> Option<Command> {
-    TASK_FILES.iter().find_map(|name| Command::find(&files.read_configuration(&folder.join(name)).ok()?))
+    /// None if the signs of clippy are about another project, which lies around this one.
+    commands: Vec<Command>,
 }
 
 /// What shows that a project in this folder uses clippy.
 pub(crate) fn sign(files: &Snapshot, folder: &Path) -> Option<String> {
-    let mark = marks::find(files, folder, &MARKS.map(str::to_owned)).map(str::to_owned);
-    mark.or_else(|| in_ci(files, folder).map(|(file, _)| file_name(&file).to_owned()))
+    if let Some(mark) = marks::find(files, folder, &MARKS.map(str::to_owned)) {
+        return Some(mark.to_owned());
+    }
+    let runs = if files.exists(&folder.join("Cargo.toml")) { required_runs(files, folder) } else { Vec::new() };
+    Some(runs.iter().find(|run| Command::of(run).folder == folder)?.sign(folder, &CLIPPY))
 }
 
 impl Clippy {
@@ -73,60 +43,96 @@ impl Clippy {
         let is_other_project =
             |folder: &&Path| *folder != root && root != files.root() && files.exists(&folder.join("Cargo.toml"));
         let (others, own): (Vec<&Path>, Vec<&Path>) = files.ancestors_in_reach(root).partition(is_other_project);
-        let has_sign = |folders: &[&Path]| folders.iter().any(|folder| sign(files, folder).is_some());
-        let command = match own.iter().find_map(|folder| in_ci(files, folder)) {
-            Some((_, command)) => Some(command),
-            None if has_sign(&others) && !has_sign(&own) => None,
-            None => own.iter().find_map(|folder| in_tasks(files, folder)).or_else(|| Some(Command::plain())),
+        let commands_of = |runs: Vec<Run>| {
+            let is_ours = |it: &Command| it.folder.starts_with(root) || own.contains(&&*it.folder);
+            runs.iter().map(Command::of).filter(is_ours).collect::<Vec<_>>()
         };
-        Ok(Clippy { driver, command })
+        let mut commands = commands_of(required_runs(files, root));
+        let has_sign = |folders: &[&Path]| folders.iter().any(|folder| sign(files, folder).is_some());
+        if commands.is_empty() && (has_sign(&own) || !has_sign(&others)) {
+            commands.push(commands_of(native_runs(files, root)).into_iter().next().unwrap_or(Command::plain(root)));
+        }
+        Ok(Clippy { driver, commands })
     }
 
-    fn lint(&self, job: Job<'_>, check: &Check<'_>, command: &Command) -> Outcome<()> {
+    /// Cargo's arguments in our root. `None` if the command is for a project that only lies inside this one.
+    fn arguments(&self, command: &Command, metadata: &Metadata) -> Option<Vec<String>> {
+        let mut selection = command.selection.clone();
+        let is_whole = |word: &String| word == "--workspace" || word == "--all";
+        if metadata.workspace_root != self.driver.root {
+            selection.retain(|word| SWITCHES.contains(&word.as_str()) && !is_whole(word));
+        } else if !self.driver.root.starts_with(&command.folder) {
+            let member = metadata.packages.iter().find(|package| package.folder() == command.folder)?;
+            if !selection.iter().any(is_whole) {
+                selection.push(format!("--package={}", member.id));
+            }
+        }
+        Some([selection, vec!["--".to_owned()], command.lints.clone()].concat())
+    }
+
+    fn lint(&self, job: Job<'_>, check: &Check<'_>) -> Outcome<Result<(), Gap>> {
         let metadata = match self.driver.metadata(job)? {
             Ok(metadata) => metadata,
-            Err(failure) => {
-                check.fail(failure);
-                return Ok(());
-            }
+            Err(failure) => return Ok(Err(failure)),
         };
-        let mut selection = command.selection.clone();
-        if metadata.workspace_root != self.driver.root {
-            selection.retain(|word| SWITCHES.contains(&word.as_str()) && word != "--workspace" && word != "--all");
+        let mut runs = Vec::new();
+        for command in &self.commands {
+            let run = self.arguments(command, &metadata).map(|arguments| (arguments, command.denies_warnings));
+            runs.extend(run.filter(|run| !runs.contains(run)));
         }
-        let arguments = [selection, vec!["--".to_owned()], command.lints.clone()].concat();
-        let places = &self.driver.places(job, &metadata);
-        let (build, failure) = self.driver.build(job, places, "clippy", &arguments)?;
-        if let Some(failure) = failure {
-            check.fail(failure);
-            return Ok(());
-        }
-        if build.is_refused || build.errors().any(errors::is_of_other_build) {
-            check.note("Clippy was left out: the project's command for it needs another toolchain or platform.");
-            return Ok(());
-        }
-        let (coverage, mut findings) = (Coverage::new(&build, places), Findings::default());
-        findings.add_problems(&build, |_, _| true);
-        // Given to clippy, `-D warnings` would keep it from the crates that depend on one with a warning.
-        for problem in findings.problems.values_mut().flatten() {
-            if command.denies_warnings && !problem.code.is_null() {
-                problem.severity = Severity::Error;
+        let (places, mut findings) = (&self.driver.places(job, &metadata), Findings::default());
+        for (arguments, denies_warnings) in runs.iter().take(MAX_COMMANDS) {
+            check.yield_if_superseded()?;
+            let (build, failure) = self.driver.build(job, places, "clippy", arguments)?;
+            if let Some(failure) = failure {
+                return Ok(Err(failure));
+            }
+            if build.is_refused || build.errors().any(errors::is_of_other_build) {
+                check.note("A command of clippy's was left out: it needs another toolchain or platform.");
+            } else {
+                add_findings(&mut findings, check, (&build, places), *denies_warnings);
             }
         }
-        for file in check.files().iter().map(|file| places.real(file)) {
-            let status = if coverage.units_of(&file).is_empty() && build.failed_units().next().is_none() {
-                left_out()
-            } else {
-                coverage.verdict(&file).status
-            };
-            findings.statuses.insert(file, status);
+        if runs.len() > MAX_COMMANDS {
+            check.note(format!("Only the first {MAX_COMMANDS} of the project's clippy commands were run."));
         }
-        findings.record(check, places);
-        Ok(())
+        if !findings.statuses.is_empty() {
+            findings.record(check, places);
+        }
+        Ok(Ok(()))
+    }
+}
+
+fn add_findings(all: &mut Findings, check: &Check<'_>, (build, places): (&Build, &Places<'_>), denies_warnings: bool) {
+    let mut own = Findings::default();
+    own.add_problems(build, |_, _| true);
+    for (file, mut problems) in own.problems {
+        // Given to clippy, `-D warnings` would keep it from the crates that depend on one with a warning.
+        for problem in problems.iter_mut().filter(|problem| denies_warnings && !problem.code.is_null()) {
+            problem.severity = Severity::Error;
+        }
+        let known = all.problems.entry(file).or_default();
+        known.extend(problems);
+        known.sort_by(|a, b| (a.span, &a.message, a.severity).cmp(&(b.span, &b.message, b.severity)));
+        known.dedup_by(|milder, kept| (milder.span, &milder.message) == (kept.span, &kept.message));
+    }
+    let coverage = Coverage::new(build, places);
+    for file in check.files().iter().map(|file| places.real(file)) {
+        let is_unreached = coverage.units_of(&file).is_empty() && build.failed_units().next().is_none();
+        let status = if is_unreached { left_out() } else { coverage.verdict(&file).status };
+        // One command that checked a file is enough, unless errors kept another from it.
+        let known = all.statuses.entry(file).or_insert_with(left_out);
+        if matches!(known, Status::LeftOut(..)) || matches!(status, Status::NotChecked(_)) {
+            *known = status;
+        }
     }
 }
 
 impl CommandAdapter for Clippy {
+    fn reaction(&self, change: &Change) -> Reaction {
+        if scripts::is_new_source(&self.driver.root, change) { Reaction::Restart } else { Reaction::Sync }
+    }
+
     fn sync(&self, job: Job<'_>, changes: &[Change]) {
         self.driver.sync(job, changes);
     }
@@ -135,77 +141,15 @@ impl CommandAdapter for Clippy {
         for file in check.files() {
             check.left_out_by_configuration(file, "clippy");
         }
-        match &self.command {
-            Some(command) => self.lint(job, check, command),
-            None => Ok(()),
+        if !self.commands.is_empty()
+            && let Err(failure) = self.lint(job, check)?
+        {
+            check.fail(failure);
         }
+        Ok(())
     }
 }
 
 fn left_out() -> Status {
     Status::LeftOut(Omission::Configured, Gap::new(GapKind::Configuration, "the project does not run clippy on it"))
-}
-
-impl Command {
-    fn plain() -> Command {
-        Command { selection: vec!["--workspace".to_owned()], ..Command::default() }
-    }
-
-    /// The first plain `cargo clippy` in a CI file.
-    fn find(text: &str) -> Option<Command> {
-        let text = text.replace("\r\n", "\n").replace("\\\n", " ");
-        let mut lines = text.lines().map(|line| line.split(" #").next().unwrap_or(line).trim());
-        let is_step = |line: &&str| {
-            let is_prose = line.starts_with('#') || line.trim_start_matches(['-', ' ']).starts_with("name:");
-            line.contains("cargo clippy") && !is_prose && !FOREIGN.iter().any(|word| line.contains(word))
-        };
-        let line = lines.clone().find(is_step)?.split_once("cargo clippy")?.1.split(['&', '|', ';']).next()?;
-        let words = shlex::split(line).or_else(|| shlex::split(line.trim_end_matches(['"', '\''])))?;
-        let mut parts = words.splitn(2, |word| word == "--");
-        let (own, lints) = (parts.next()?, parts.next().unwrap_or_default());
-
-        let switches = own.iter().filter(|word| SWITCHES.contains(&word.as_str())).cloned();
-        let mut command = Command { selection: switches.chain(valued(own, SELECTORS)).collect(), ..Command::default() };
-        let sets_flags = |line: &str| line.starts_with("RUSTFLAGS") && line.replace(' ', "").contains("-Dwarnings");
-        command.denies_warnings = lines.any(sets_flags);
-        for lint in valued(lints, LEVELS) {
-            if matches!(lint.as_str(), "-Dwarnings" | "--deny=warnings") {
-                command.denies_warnings = true;
-            } else {
-                command.lints.push(lint);
-            }
-        }
-        Some(command)
-    }
-}
-
-/// Those of the flags that have a plain value, each as one word with it.
-fn valued(words: &[String], flags: &[&str]) -> Vec<String> {
-    let mut found = Vec::new();
-    for (index, word) in words.iter().enumerate() {
-        let Some((flag, rest)) = flags.iter().find_map(|flag| Some((flag, word.strip_prefix(flag)?))) else { continue };
-        let value = if rest.is_empty() { words.get(index + 1).map_or("", String::as_str) } else { rest };
-        let value = value.trim_start_matches('=');
-        if value.starts_with(char::is_alphanumeric)
-            && value.chars().all(|c| c.is_alphanumeric() || "_-:,/ ".contains(c))
-        {
-            found.push(format!("{flag}{}{value}", if flag.starts_with("--") { "=" } else { "" }));
-        }
-    }
-    found
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_what_chooses_code_and_lints_is_taken_from_a_ci_file() {
-        let file = "- name: cargo clippy\n  # cargo clippy --tests\n- run: cargo clippy --target wasm32-wasip1\n- run: |\n  \
-            cargo clippy --all-targets --config build.rustc=x --features \"a b\" -p ${{ m }} \\\r\n  -- -D warnings -A clippy::x && ls";
-        let words = |words: &[&str]| words.iter().map(|word| word.to_string()).collect();
-        let (selection, lints) = (words(&["--all-targets", "--features=a b"]), words(&["-Aclippy::x"]));
-        assert_eq!(Command::find(file), Some(Command { selection, lints, denies_warnings: true }));
-        assert_eq!(Command::find("- run: rustup component add clippy"), None);
-    }
 }

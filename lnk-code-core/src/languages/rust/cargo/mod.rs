@@ -2,6 +2,7 @@
 
 mod build;
 pub(super) mod clippy;
+mod clippy_command;
 mod coverage;
 mod diagnostic;
 mod driver;

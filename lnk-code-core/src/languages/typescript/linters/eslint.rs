@@ -80,7 +80,7 @@ fn lint(lint: &Lint<'_>) -> Outcome<Result<Report, Gap>> {
     // With an .eslintrc it lints any file that it is given by name, where in a folder it would go by the extension.
     let by_folder =
         lint.is_named && flat_config.is_none() && !lint.paths.iter().all(|file| has_listed_extension(lint, file));
-    let paths = if by_folder { lint.usage.paths_for(&lint.paths) } else { lint.paths.clone() };
+    let paths = if by_folder { super::paths_for(files, lint.usage, &lint.paths) } else { lint.paths.clone() };
     let output = lint.runner.run(&command.arguments(paths), lint.job.deadline)?;
     Ok(read_report(&output.stdout).filter(|_| output.exited_with(&[0, 1])).ok_or_else(|| output.failure()))
 }

@@ -54,6 +54,8 @@ struct Adapter {
     root: PathBuf,
     runner: Arc<Runner>,
     layout: Layout,
+    /// Whether the members of the workspace run it, so that what lies between them is not linted unless a script says.
+    is_run_by_members: bool,
 }
 
 pub(super) fn command(name: &str) -> Option<CreateCommand> {
@@ -72,6 +74,7 @@ pub(super) fn sign(files: &Snapshot, checker: &CheckerEntry, folder: &Path) -> O
     let is_marked_above = || files.ancestors_in_reach(folder).skip(1).any(|above| mark_in(above).is_some());
     match (mark_in(folder), packages::Package::read(files, folder)) {
         (Some(_), None) if is_marked_above() => None,
+        (Some(_), Some(package)) if usage::only_formats(&package, &checker.name) => None,
         (Some(mark), _) => Some(mark.to_owned()),
         (None, Some(package)) if !usage::runs(&package, &checker.name).is_empty() && !is_marked_above() => {
             Some(format!("a script in {}", packages::MANIFEST))
@@ -89,7 +92,11 @@ fn create(linter: &'static Linter, start: &AdapterStart<'_>) -> Outcome<Box<dyn 
             start.files.exists(config);
         }
     }
-    Ok(Box::new(Adapter { linter, root: start.root.to_owned(), runner: start.runner.clone(), layout }))
+    let members = packages::members(start.files, start.root);
+    let mut members = members.iter().filter_map(|folder| packages::Package::read(start.files, folder));
+    let is_run_by_members = members.any(|member| !usage::runs(&member, linter.name).is_empty());
+    let (root, runner) = (start.root.to_owned(), start.runner.clone());
+    Ok(Box::new(Adapter { linter, root, runner, layout, is_run_by_members }))
 }
 
 /// A command's adapter keeps what it read of the packages, and the command what it read of its plugins.
@@ -107,7 +114,10 @@ impl CommandAdapter for Adapter {
         let mut groups: Vec<(Usage, Vec<PathBuf>)> = Vec::new();
         for file in check.files() {
             let place = self.layout.around(job.files, file);
-            let usages = Usage::all(&place, &self.root, self.linter.name, &self.linter.options);
+            let mut usages = Usage::all(&place, self.linter.name, &self.linter.options);
+            if usages.is_empty() && (!self.is_run_by_members || check.is_named()) {
+                usages.push(Usage::plain(&self.root, &self.linter.options));
+            }
             let Some(usage) = usages.into_iter().find(|usage| usage.covers(file)) else {
                 check.left_out_by_configuration(file, self.linter.name);
                 continue;
@@ -127,7 +137,7 @@ impl CommandAdapter for Adapter {
 
 impl Adapter {
     fn lint(&self, job: Job<'_>, check: &Check<'_>, usage: &Usage, files: &[PathBuf]) -> Outcome<()> {
-        let paths = if check.is_named() { files.to_vec() } else { usage.paths_for(files) };
+        let paths = if check.is_named() { files.to_vec() } else { paths_for(job.files, usage, files) };
         let lint = Lint { runner: &self.runner, job, usage, paths, is_named: check.is_named() };
         let mut report = match (self.linter.lint)(&lint)? {
             Ok(report) => report,
@@ -154,6 +164,14 @@ impl Adapter {
         }
         Ok(())
     }
+}
+
+fn paths_for(snapshot: &Snapshot, usage: &Usage, files: &[PathBuf]) -> Vec<PathBuf> {
+    usage.paths_for(files, |target, shared| {
+        let extensions: HashSet<&str> = files.iter().map(|file| extension(file)).collect();
+        let is_other = |file: &Path| !file.starts_with(shared) && extensions.contains(extension(file));
+        !snapshot.files(target, |file, info| !info.is_ignored && is_other(file)).is_empty()
+    })
 }
 
 impl Lint<'_> {

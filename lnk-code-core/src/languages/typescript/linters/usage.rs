@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::super::layout::Place;
-use super::super::packages::{self, Package};
+use super::super::packages::Package;
 use super::super::scripts::{self, Arguments};
 use crate::base::path::normalize;
+use crate::extension::scripts::is_within;
 
 /// The folders that `next lint` gives to ESLint.
 const NEXT_LINT: [&str; 7] = ["pages", "app", "components", "lib", "src", "--ext", ".js,.jsx,.ts,.tsx"];
@@ -43,19 +44,32 @@ pub(super) fn runs(package: &Package, linter: &str) -> Vec<Arguments> {
     runs
 }
 
+/// Whether the package's scripts run Biome, and only to format.
+pub(super) fn only_formats(package: &Package, linter: &str) -> bool {
+    let all = scripts::runs(package, &[linter]);
+    linter == "biome" && !all.is_empty() && all.iter().all(|run| run.has(&["format"]))
+}
+
 impl Usage {
-    /// Those of the nearest package that runs the linter, the strictest first. With none, it runs on all of `root`.
-    pub(super) fn all(place: &Place, root: &Path, linter: &str, options: &Options) -> Vec<Usage> {
+    /// Those of the packages around a place: the nearest package's first, and of those the strictest.
+    pub(super) fn all(place: &Place, linter: &str, options: &Options) -> Vec<Usage> {
+        let mut all = Vec::new();
         for package in &place.packages {
             let mut runs = runs(package, linter);
-            runs.sort_by_key(|run| run.has(&FIXING));
+            // A script that fixes may be given more than the check is.
+            if !runs.iter().all(|run| run.has(&FIXING)) {
+                runs.retain(|run| !run.has(&FIXING));
+            }
             let mut usages: Vec<Usage> = runs.iter().map(|run| Usage::new(&package.folder, run, options)).collect();
             usages.sort_by_key(|usage| (!usage.checks_format, !usage.fails_on_warnings));
-            if !usages.is_empty() {
-                return usages;
-            }
+            all.extend(usages);
         }
-        vec![Usage::new(root, &Arguments::default(), options)]
+        all
+    }
+
+    /// For a project whose scripts do not say.
+    pub(super) fn plain(root: &Path, options: &Options) -> Usage {
+        Usage::new(root, &Arguments::default(), options)
     }
 
     fn new(folder: &Path, run: &Arguments, known: &Options) -> Usage {
@@ -75,22 +89,25 @@ impl Usage {
     }
 
     pub(super) fn covers(&self, file: &Path) -> bool {
-        self.targets.iter().any(|target| self.takes_in(target, file))
+        self.targets.iter().any(|target| takes_in(target, file))
     }
 
-    /// Its targets, less what lies beside these files.
-    pub(super) fn paths_for(&self, files: &[PathBuf]) -> Vec<PathBuf> {
+    /// Its targets, less those of their folders that hold other sources than these. A linter takes more than sources.
+    pub(super) fn paths_for(&self, files: &[PathBuf], has_others: impl Fn(&Path, &Path) -> bool) -> Vec<PathBuf> {
         let shared = files[0].ancestors().skip(1).find(|folder| files.iter().all(|file| file.starts_with(folder)));
-        let needed = self.targets.iter().filter(|target| files.iter().any(|file| self.takes_in(target, file)));
-        needed.map(|target| shared.filter(|shared| shared.starts_with(target)).unwrap_or(target).to_owned()).collect()
-    }
-
-    fn takes_in(&self, target: &Path, file: &Path) -> bool {
-        let (Ok(pattern), Ok(relative)) = (target.strip_prefix(&self.folder), file.strip_prefix(&self.folder)) else {
-            return file.starts_with(target);
+        let needed = self.targets.iter().filter(|target| files.iter().any(|file| takes_in(target, file)));
+        let narrowed = |target: &PathBuf| {
+            shared
+                .filter(|shared| shared.starts_with(target) && has_others(target, shared))
+                .unwrap_or(target)
+                .to_owned()
         };
-        let pattern = pattern.to_string_lossy();
-        file.starts_with(target)
-            || (pattern.contains(['*', '{']) && relative.ancestors().any(|path| packages::matches(&pattern, path)))
+        needed.map(narrowed).collect()
     }
+}
+
+/// A pattern such as `*.@(js|ts)` is left to the linter, which says what it has looked into.
+fn takes_in(target: &Path, file: &Path) -> bool {
+    let is_extended = |part: &Path| ["@(", "!(", "+(", "?(", "*("].iter().any(|it| part.to_string_lossy().contains(it));
+    target.ancestors().find(|part| !is_extended(part)).is_some_and(|plain| is_within(file, plain))
 }
