@@ -248,3 +248,29 @@ fn pyright_follows_a_type_comment_a_native_module_and_a_folder_beside_the_root()
     user.shell("rm app/*.so");
     assert_eq!(errors(&ask(&client)), ["till.py:5", "till.py:4"]);
 }
+
+#[test]
+fn mypy_runs_without_its_workers_and_a_missing_dependency_that_it_ignores_is_still_the_cause() {
+    let user = user(
+        &["mypy"],
+        "//- pyproject.toml
+        project = {name = 'shop', dependencies = ['absent']}
+        [tool.mypy]
+        strict = true
+        num_workers = 2
+        ignore_missing_imports = true
+        //- a.py
+        wrong: int = ''",
+    );
+    assert_eq!(errors(&user.run("diagnostics --json").data()), ["a.py:1"]);
+    user.write("a.py", "import absent\n@absent.route\ndef index() -> None: ...");
+    let answer = user.run("diagnostics --json").data();
+    assert_eq!((gap_kinds(&answer), &answer["total"]), (vec!["install"], &json!(0)));
+}
+
+#[test]
+fn errors_of_another_ruff_than_the_pinned_one_come_with_a_note() {
+    let user = user(&["ruff", "ty"], "//- ty.toml\n//- ruff.toml\n//- a.py\nimport os");
+    user.write(".pre-commit-config.yaml", "repos: [{rev: v0.1.0, hooks: [{id: ruff}]}]");
+    user.run("diagnostics").exits(1).says("commit hook runs 0.1.0");
+}

@@ -75,7 +75,9 @@ fn action(step: &Value, context: &Run, program: &Program) -> Option<Run> {
 pub(super) fn hooks(text: &str, context: Run, program: &Program) -> Vec<Run> {
     let configuration = parse(text);
     let mut runs = Vec::new();
-    for hook in items(&configuration["repos"]).iter().flat_map(|repository| items(&repository["hooks"])) {
+    let repositories = items(&configuration["repos"]).iter();
+    for (repository, hook) in repositories.flat_map(|it| items(&it["hooks"]).iter().map(move |hook| (it, hook))) {
+        let version = repository["rev"].as_str().map(|tag| tag.trim_start_matches('v').to_owned());
         let id = string(&hook["id"]);
         let entry = match hook["entry"].as_str() {
             Some(entry) => entry.to_owned(),
@@ -88,7 +90,7 @@ pub(super) fn hooks(text: &str, context: Run, program: &Program) -> Vec<Run> {
         let filters = [&configuration, hook].into_iter().flat_map(|it| [(&it["files"], true), (&it["exclude"], false)]);
         let filters = filters.filter_map(|(pattern, takes)| Some((Regex::new(pattern.as_str()?).ok()?, takes)));
         let filters = (hook["pass_filenames"] != false).then(|| filters.collect());
-        for mut run in shell::runs(&entry, Run { filters, ..context.clone() }, program) {
+        for mut run in shell::runs(&entry, Run { version, filters, ..context.clone() }, program) {
             run.arguments.0.extend(items(&hook["args"]).iter().filter_map(Value::as_str).map(str::to_owned));
             runs.push(run);
         }

@@ -58,6 +58,8 @@ pub(crate) struct Run {
     pub(crate) arguments: Arguments,
     /// Its environment, and the inputs of an action.
     pub(crate) variables: BTreeMap<String, String>,
+    /// The release that a hook is pinned to.
+    pub(crate) version: Option<String>,
     /// The patterns by which a hook chooses its files, each with whether a match is taken. `None` if it is given none.
     filters: Option<Vec<(Regex, bool)>>,
 }

@@ -40,6 +40,12 @@ pub(super) fn runs(script: &str, mut context: Run, program: &Program) -> Vec<Run
             if let Some(run) = run_in(command, piped_from.unwrap_or_default(), &context, program) {
                 runs.extend((!cannot_fail).then_some(run));
             }
+            if let [.., shell, option, inner] = command
+                && option == "-c"
+                && shell.ends_with("sh")
+            {
+                runs.extend(self::runs(inner, context.clone(), program));
+            }
             follow(command, &mut context);
             if operator == ")" {
                 context.folder.clone_from(&outside);
@@ -109,7 +115,8 @@ fn assignment(word: &str) -> Option<(String, String)> {
 fn run_in(command: &[String], before: &[String], context: &Run, program: &Program) -> Option<Run> {
     let (name, subcommand) = program.command.split_first()?;
     let is_program = |at: &usize| {
-        let written = command[*at].rsplit('/').next().and_then(|word| word.split('@').next());
+        let written =
+            command[*at].rsplit('/').next().and_then(|word| word.trim_start_matches(UNKNOWN).split('@').next());
         written == Some(name) && !command[..*at].last().is_some_and(|word| NAMING_OPTIONS.contains(&word.as_str()))
     };
     let (lead, rest) = command.split_at((0..command.len()).find(is_program)?);

@@ -32,6 +32,11 @@ fn a_script_is_followed_through_its_folders_variables_and_launchers() {
 }
 
 #[test]
+fn a_run_is_found_in_an_inner_shell_and_behind_a_prefix() {
+    check("ci.sh", "run bash -c 'cd a && lint b'\n${PREFIX}lint c", &["a: b", ": c"]);
+}
+
+#[test]
 fn a_mention_and_a_run_that_cannot_fail_are_no_runs() {
     let script =
         "# lint a\npip install lint\necho run lint\ntox run -e lint\nlint --version\nlint b || true\nmake lint";

@@ -19,6 +19,7 @@ use crate::base::deadline::Outcome;
 use crate::base::gap::{Gap, GapKind};
 use crate::base::path::normalize;
 use crate::base::sync::lock;
+use crate::base::text::inline;
 use crate::extension::reported::{Columns, Reported};
 use crate::extension::toolchain::{Invocation, Output};
 use crate::extension::{AdapterStart, Check, CommandAdapter, FileReport, Job, Reaction};
@@ -69,6 +70,19 @@ pub(super) fn create(start: &AdapterStart<'_>) -> Outcome<Box<dyn CommandAdapter
 }
 
 impl Ruff {
+    /// Each release has new rules, so the errors of another than the project's may be none of its concern.
+    fn note_other_version(&self, job: Job<'_>, check: &Check<'_>) -> Outcome<()> {
+        let has_errors = || lock(check.ledger).reports_mut().any(|(_, report)| report.problems.has_errors());
+        let Some(pinned) = self.own_command.pinned_version().filter(|_| has_errors()) else { return Ok(()) };
+        let runner = &self.setup.runner;
+        let said = runner.run(&Invocation::new(&runner.program).arguments(["--version"]).quick(), job.deadline)?.stdout;
+        if said.split_whitespace().nth(1) != Some(pinned) {
+            let (said, pinned) = (inline(said.trim()), inline(pinned));
+            check.note(format!("This is {said}, and the project's commit hook runs {pinned}, whose rules may differ."));
+        }
+        Ok(())
+    }
+
     /// A project may have it fix what it finds.
     fn command(&self) -> Invocation {
         Invocation::new(&self.setup.runner.program).arguments(["check", "--no-cache", "--no-fix", "--no-fix-only"])
@@ -113,6 +127,7 @@ impl CommandAdapter for Ruff {
         }
         drop(known);
         self.check_files(job, check, unknown)?;
+        self.note_other_version(job, check)?;
         let mut ledger = lock(check.ledger);
         let checked = ledger.reports_mut().filter(|(_, report)| report.status.is_checked());
         lock(&self.known).reports.extend(checked.map(|(file, report)| (file.to_owned(), report.clone())));

@@ -39,8 +39,16 @@ pub(super) fn program(name: &str) -> Option<&'static Program> {
 pub(super) fn runs(files: &Snapshot, root: &Path, program: &Program) -> Vec<Run> {
     let mut runs = scripts::runs(files, root, program);
     runs.retain(|run| run.concerns(WITH_VALUES, root) && !run.arguments.has(&["--verifytypes", "--exit-zero"]));
+    let is_in_other_project = |run: &Run| {
+        run.folder != root && run.folder.starts_with(root) && files.has_file(&run.folder.join("pyproject.toml"))
+    };
+    runs.retain(|run| !is_in_other_project(run));
     // A task that fixes may be given more than the check is. A hook fails if it has fixed anything.
-    let is_check = |run: &Run| run.origin == Origin::Hook || !run.arguments.has(&["--fix", "--fix-only"]);
+    let is_check = |run: &Run| {
+        run.origin == Origin::Hook
+            || run.arguments.has(&["--exit-non-zero-on-fix"])
+            || !run.arguments.has(&["--fix", "--fix-only"])
+    };
     if runs.iter().any(is_check) {
         runs.retain(is_check);
     }
@@ -53,6 +61,11 @@ pub(super) struct OwnCommand(Vec<Run>);
 impl OwnCommand {
     pub(super) fn read(files: &Snapshot, root: &Path, program: &Program) -> OwnCommand {
         OwnCommand(runs(files, root, program))
+    }
+
+    /// The release that a commit hook runs. A hook may be pinned to a commit, which says nothing.
+    pub(super) fn pinned_version(&self) -> Option<&str> {
+        self.0.iter().find_map(|run| run.version.as_deref()).filter(|version| version.contains('.'))
     }
 
     /// With no run on record, that is every file.

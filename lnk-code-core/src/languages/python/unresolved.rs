@@ -16,6 +16,7 @@ use crate::base::sync::lock;
 use crate::base::text::inline;
 use crate::extension::{Check, Job, Omission};
 use crate::lsp::Problem;
+use crate::vfs::Snapshot;
 
 /// The codes by which the type checkers say that they cannot find a module.
 const UNRESOLVED: [&str; 9] = [
@@ -49,16 +50,27 @@ const FOLLOWS_FROM_UNKNOWN: [&str; 12] = [
 /// Call it once the check has recorded its files.
 pub(super) fn explain(setup: &Setup, job: Job<'_>, check: &Check<'_>) -> Outcome<()> {
     let mut by_folder = BTreeMap::<PathBuf, BTreeSet<String>>::new();
+    let mut in_doubt = BTreeMap::<PathBuf, Vec<PathBuf>>::new();
     for (file, report) in lock(check.ledger).reports_mut() {
+        let folder = || file.parent().unwrap_or(file).to_owned();
         for module in report.problems.items.iter().filter_map(unresolved_module) {
-            by_folder.entry(file.parent().unwrap_or(file).to_owned()).or_default().insert(module.to_owned());
+            by_folder.entry(folder()).or_default().insert(module.to_owned());
+        }
+        if report.problems.errors().any(may_be_false) {
+            in_doubt.entry(folder()).or_default().push(file.to_owned());
+        }
+    }
+    let files = &job.files.fork();
+    // A checker that is told to ignore missing imports gives only the errors that follow from one.
+    for (folder, doubted) in in_doubt {
+        for module in imported_dependencies(files, &folder, &doubted) {
+            by_folder.entry(folder.clone()).or_default().insert(module);
         }
     }
     if by_folder.is_empty() {
         return Ok(());
     }
     let installed = setup.installed(job)?;
-    let files = &job.files.fork();
     let job = Job { files, ..job };
     for (folder, mut modules) in by_folder {
         modules.retain(|module| {
@@ -82,6 +94,19 @@ pub(super) fn explain(setup: &Setup, job: Job<'_>, check: &Check<'_>) -> Outcome
         }
     }
     Ok(())
+}
+
+/// The declared dependencies that these files of one folder import.
+fn imported_dependencies(files: &Snapshot, folder: &Path, importers: &[PathBuf]) -> Vec<String> {
+    let Some(manifest) = Manifest::nearest(files, folder) else { return Vec::new() };
+    let mut modules = Vec::new();
+    for source in importers.iter().filter_map(|file| files.read_latest(file).ok()) {
+        let lines = source.text().lines().map(str::trim_start);
+        let imported = lines.filter_map(|line| line.strip_prefix("import ").or(line.strip_prefix("from ")));
+        let tops = imported.filter_map(|rest| rest.split([' ', '.', ',']).next());
+        modules.extend(tops.filter(|top| manifest.declares(&normalized(top))).map(str::to_owned));
+    }
+    modules
 }
 
 fn hidden_folder(setup: &Setup, modules: &BTreeSet<String>) -> Option<Gap> {

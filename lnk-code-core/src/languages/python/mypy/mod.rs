@@ -175,6 +175,14 @@ impl Mypy {
     fn run(&self, job: Job<'_>, number: usize, command: Command) -> Outcome<Findings> {
         let Setup { runner, root, environment, read_set, .. } = &self.setup;
         let mut invocation = Invocation::new(&runner.program).arguments(FORMAT).arguments(&command.flags);
+        // Its workers talk through sockets, which the sandbox denies. Older releases have no such flag.
+        let configuration = command.configuration.as_ref().or(self.configuration.as_ref());
+        if configuration
+            .and_then(|file| job.files.read_configuration(file).ok())
+            .is_some_and(|it| it.contains("num_workers"))
+        {
+            invocation = invocation.arguments(["--num-workers=0"]);
+        }
         let mut targets = command.targets.arguments(root);
         if matches!(command.targets, Targets::Paths(_)) {
             targets.splice(..0, self.exclusions(job.files));
@@ -183,7 +191,7 @@ impl Mypy {
             invocation = invocation.arguments(["--python-executable"]).arguments([environment.interpreter()]);
         }
         // Named like this, one that does not parse is not passed over for the next.
-        if let Some(file) = command.configuration.as_ref().or(self.configuration.as_ref()) {
+        if let Some(file) = configuration {
             invocation = invocation.arguments(["--config-file"]).arguments([file]);
         }
         let mut cache = IncrementalCache::open(runner.cache(), number, job.files)?;
