@@ -11,7 +11,8 @@ import subprocess
 import sys
 import tempfile
 import urllib.request
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +28,23 @@ OLD_LINE, NEW_LINE = "def area(side: int) -> int:", "def area(side: int, other: 
 # A command that fails has still made its edit.
 SED = "sed -i 's/def edge(side: int/&, other: int/' shapes.py; exit 1"
 ERROR_OF_EDIT, ERROR_OF_SED, OLD_ERROR = "caller.py:3:1: error", "caller.py:4:1: error", "old.py:1:"
+
+# One error in each of five languages, for the terminal command inside an agent's own sandbox.
+MIXED_PROJECT = {
+    "py/pyrightconfig.json": "{}",
+    "py/a.py": "count: int = 'none'\n",
+    "ts/tsconfig.json": "{}",
+    "ts/a.ts": "export const count: number = 'none';\n",
+    "rs/Cargo.toml": "package = {name = 'a', edition = '2021'}\n",
+    "rs/src/lib.rs": 'pub const COUNT: u8 = "none";\n',
+    "go/go.mod": "module a\n",
+    "go/a.go": 'package a\n\nvar Count int = "none"\n',
+    "c/compile_flags.txt": "",
+    "c/a.c": "int count = none;\n",
+}
+MIXED_ERRORS = ["py/a.py:1:", "ts/a.ts:1:", "rs/src/lib.rs:1:", "go/a.go:3:", "c/a.c:1:"]
+DIAGNOSE = "touch ~/probe || echo confined=$((1 + 1)); lnk-link-code diagnostics --timeout 100s"
+SANDBOX_CASES = ["claude-sandbox", "codex-sandbox"]
 
 Call = dict[str, object]
 
@@ -70,11 +88,13 @@ def claude(scene: Scene) -> Session:
     )
 
 
-def codex(scene: Scene) -> Session:
-    def script(tool: str, argument: object) -> Call:
-        code = f'// @exec: {{"yield_time_ms": 300000}}\ntext(await tools.{tool}({json.dumps(argument)}))'
-        return {"name": "exec", "input": code}
+def script(tool: str, argument: object) -> Call:
+    """Codex calls its tools from JavaScript."""
+    code = f'// @exec: {{"yield_time_ms": 300000}}\ntext(await tools.{tool}({json.dumps(argument)}))'
+    return {"name": "exec", "input": code}
 
+
+def codex(scene: Scene) -> Session:
     settings = [
         'model_provider="mock"',
         f'model_providers.mock={{name="mock",base_url="{scene.url}/v1",env_key="MOCK_KEY"}}',
@@ -181,23 +201,30 @@ def run(command: list[str], scene: Scene, variables: dict[str, str]) -> None:
         )
 
 
-def converse(case: str, scene: Scene) -> Session:
-    agent, preparation = CASES[case]
-    scene.project.mkdir(parents=True)
-    scene.home.mkdir()
-    for name, text in PROJECT.items():
-        (scene.project / name).write_text(text)
-    for command in preparation:
-        run(command, scene, {})
-    session = agent(scene)
-    calls = json.dumps([session.read, session.edit, session.sed]).encode()
-    queue = urllib.request.Request(f"{scene.url}/lnk-bench/cue", calls, {"x-api-key": scene.key})
+@contextmanager
+def staged(folder: Path, files: dict[str, str]) -> Iterator[Scene]:
+    """A new home and project, with the mock model running."""
+    (folder / "home").mkdir()
+    for name, text in files.items():
+        (folder / "project" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "project" / name).write_text(text)
+    command = ["lnk-bench", "model", str(folder / "prompts.jsonl")]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as model:
+        assert model.stdout
+        yield Scene(folder / "home", folder / "project", **json.loads(model.stdout.readline()))
+
+
+def converse(scene: Scene, session: Session, calls: list[Call]) -> list[str]:
+    """Gives the prompts that the model got."""
+    cue = json.dumps(calls).encode()
+    queue = urllib.request.Request(f"{scene.url}/lnk-bench/cue", cue, {"x-api-key": scene.key})
     urllib.request.build_opener(urllib.request.ProxyHandler({})).open(queue).close()
     try:
         run(session.command, scene, session.variables)
     finally:
         run(["lnk-link-code", "service", "stop"], scene, {})
-    return session
+    # Agents also ask for titles, with no tools.
+    return [line for line in (scene.home.parent / "prompts.jsonl").read_text().splitlines() if '"tools":[{' in line]
 
 
 def times_told(error: str, prompt: str) -> int:
@@ -205,14 +232,30 @@ def times_told(error: str, prompt: str) -> int:
     return len(set(re.findall(re.escape(error) + r'.*?/untrusted id=\\"(\w+)', prompt)))
 
 
+def check_sandbox(case: str, folder: Path) -> list[str]:
+    """Gives what went wrong."""
+    with staged(folder, MIXED_PROJECT) as scene:
+        if case == "claude-sandbox":
+            session, diagnose = claude(scene), call("Bash", command=DIAGNOSE)
+            session.command += ["--settings", json.dumps({"sandbox": {"enabled": True, "failIfUnavailable": True}})]
+        else:
+            # A login shell would lose our PATH.
+            arguments = {"cmd": DIAGNOSE, "yield_time_ms": 120000, "login": False}
+            session, diagnose = codex(scene), script("exec_command", arguments)
+        session.variables["RUSTUP_HOME"] = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
+        answer = converse(scene, session, [diagnose])[-1]
+    faults = [f"the answer lacks {text}" for text in ["confined=2", *MIXED_ERRORS] if text not in answer]
+    return faults + (["the answer has a gap"] if "Incomplete:" in answer else [])
+
+
 def check(case: str, folder: Path) -> list[str]:
     """Gives what went wrong."""
-    log = folder / "prompts.jsonl"
-    with subprocess.Popen(["lnk-bench", "model", log], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as model:
-        assert model.stdout
-        session = converse(case, Scene(folder / "home", folder / "project", **json.loads(model.stdout.readline())))
-    # Agents also ask for titles, with no tools.
-    prompts = [line for line in log.read_text().splitlines() if '"tools":[{' in line]
+    agent, preparation = CASES[case]
+    with staged(folder, PROJECT) as scene:
+        for command in preparation:
+            run(command, scene, {})
+        session = agent(scene)
+        prompts = converse(scene, session, [session.read, session.edit, session.sed])
 
     # How often each prompt holds each error: the first, those after the three calls, and those after two stops.
     expected = [(0, 0), (0, 0), (1, 0), (1, 1)] + ([(2, 2), (3, 3)] if session.has_stop_hook else [])
@@ -226,13 +269,15 @@ def check(case: str, folder: Path) -> list[str]:
 
 
 def main(cases: list[str]) -> int:
-    if unknown := set(cases) - set(CASES):
-        sys.exit(f"no case is named {unknown.pop()}: choose from {' '.join(CASES)}")
+    known = [*CASES, *SANDBOX_CASES]
+    if unknown := set(cases) - set(known):
+        sys.exit(f"no case is named {unknown.pop()}: choose from {' '.join(known)}")
     status = 0
-    for case in cases or CASES:
-        folder = Path(tempfile.mkdtemp(prefix=f"{case}-")).resolve()
+    for case in cases or known:
+        # Codex lets a command write anywhere in /tmp, so a home there would not be read-only.
+        folder = Path(tempfile.mkdtemp(prefix=f"{case}-", dir="/var/tmp")).resolve()
         try:
-            faults = check(case, folder)
+            faults = (check_sandbox if case in SANDBOX_CASES else check)(case, folder)
         except subprocess.SubprocessError as error:
             faults = [str(error)]
         if faults:
