@@ -12,6 +12,7 @@ mod discovery;
 mod doctor;
 mod guards;
 mod hooks;
+mod hostile;
 mod java;
 mod lua;
 mod manual;

@@ -319,6 +319,11 @@ fn clippy_runs_only_where_the_project_uses_it_and_as_its_ci_does() {
         project.write(".github/workflows/ci.yml", format!("steps:\n  - run: cargo clippy {arguments}\n"));
         assert_eq!(counts(), expected, "{arguments}");
     }
+    project.write("src/lib.rs", "pub fn one(due: u8) -> u8 { due }");
+    assert_eq!(counts(), (0, 0));
+    project.write("clippy.toml", "disallowed-names = ['due']");
+    assert_eq!(counts(), (1, 1), "a configuration that is new");
+    project.write("src/lib.rs", code);
     project.replace("src/lib.rs", "return 1;", "true");
     assert_eq!(
         project.listed(&workspace.diagnostics(&Scope::all(), &options()).unwrap().into_parts().1).lines().count(),

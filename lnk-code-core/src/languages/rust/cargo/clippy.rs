@@ -13,10 +13,13 @@ use crate::api::Severity;
 use crate::base::deadline::Outcome;
 use crate::base::error::Result;
 use crate::base::gap::{Gap, GapKind};
+use crate::base::path::file_name;
+use crate::base::text::fingerprint;
 use crate::extension::scripts::{self, Run};
 use crate::extension::{AdapterStart, Check, CommandAdapter, Job, Omission, Reaction, Status, marks};
 use crate::vfs::{Change, Snapshot};
 
+const CONFIGURATION: [&str; 2] = ["clippy.toml", ".clippy.toml"];
 const MARKS: [&str; 3] = ["clippy.toml", ".clippy.toml", "Cargo.toml:lints.clippy"];
 /// How many of a project's commands are run.
 const MAX_COMMANDS: usize = 4;
@@ -70,6 +73,15 @@ impl Clippy {
         Some([selection, vec!["--".to_owned()], command.lints.clone()].concat())
     }
 
+    /// Cargo lints again when a `clippy.toml` changes or goes, but not when one comes. Other arguments make it do so.
+    fn configuration_flag(&self, files: &Snapshot) -> [String; 1] {
+        let root = &self.driver.root;
+        let mut found = files.files(root, |file, _| CONFIGURATION.contains(&file_name(file)));
+        let above = files.ancestors_in_reach(root).flat_map(|folder| CONFIGURATION.map(|name| folder.join(name)));
+        found.extend(above.filter(|file| file.exists()));
+        [format!("--cfg=lnk_clippy_{:x}", fingerprint(found))]
+    }
+
     fn lint(&self, job: Job<'_>, check: &Check<'_>) -> Outcome<Result<(), Gap>> {
         let metadata = match self.driver.metadata(job)? {
             Ok(metadata) => metadata,
@@ -81,9 +93,11 @@ impl Clippy {
             runs.extend(run.filter(|run| !runs.contains(run)));
         }
         let (places, mut findings) = (&self.driver.places(job, &metadata), Findings::default());
+        let configuration_flag = self.configuration_flag(job.files);
         for (arguments, denies_warnings) in runs.iter().take(MAX_COMMANDS) {
             check.yield_if_superseded()?;
-            let (build, failure) = self.driver.build(job, places, "clippy", arguments)?;
+            let arguments = [&arguments[..], &configuration_flag].concat();
+            let (build, failure) = self.driver.build(job, places, "clippy", &arguments)?;
             if let Some(failure) = failure {
                 return Ok(Err(failure));
             }
