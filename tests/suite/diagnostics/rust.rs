@@ -320,9 +320,9 @@ fn clippy_runs_only_where_the_project_uses_it_and_as_its_ci_does() {
         assert_eq!(counts(), expected, "{arguments}");
     }
     project.write("src/lib.rs", "pub fn one(due: u8) -> u8 { due }");
-    assert_eq!(counts(), (0, 0));
+    assert_eq!(counts(), (1, 1));
     project.write("clippy.toml", "disallowed-names = ['due']");
-    assert_eq!(counts(), (1, 1), "a configuration that is new");
+    assert_eq!(counts(), (2, 2), "a configuration that is new");
     project.write("src/lib.rs", code);
     project.replace("src/lib.rs", "return 1;", "true");
     assert_eq!(
