@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::compiler::{Compiler, Program};
 use super::findings::Findings;
@@ -18,6 +18,9 @@ use crate::base::path::extension;
 use crate::base::sync::lock;
 use crate::extension::{Check, Omission};
 use crate::lsp::{Connection, Problem};
+
+/// How many run at once. Each may take gigabytes.
+const MAX_COMPILERS: usize = 3;
 
 /// Files by their configuration, in the order of their first file.
 #[derive(Default)]
@@ -67,6 +70,7 @@ pub(super) fn check(tool: &dyn Server, server: Connection<'_>, check: &Check<'_>
             compiled.add(config, file);
         }
     }
+    run.compile_ahead(&compiled);
     for (config, members) in &compiled.0 {
         run.compile(config, members)?;
     }
@@ -180,6 +184,27 @@ impl Run<'_> {
             lock(&self.projects.compiled).insert(config.to_owned(), program.clone());
         }
         Ok(outcome)
+    }
+
+    /// Runs the commands side by side, for their results to be kept. One that fails is run again in its turn.
+    fn compile_ahead(&self, groups: &Groups) {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = groups.0.len().min(cores).min(MAX_COMPILERS);
+        if threads < 2 {
+            return;
+        }
+        let queue = Mutex::new(groups.0.iter());
+        std::thread::scope(|scope| {
+            for _ in 0..threads {
+                scope.spawn(|| {
+                    while let Some((config, _)) = { lock(&queue).next() } {
+                        if self.program(config).is_err() {
+                            break;
+                        }
+                    }
+                });
+            }
+        });
     }
 
     /// Checks those of the candidates that a configuration takes in, by the command.

@@ -9,12 +9,12 @@ use crate::base::deadline::{Deadline, Outcome};
 use crate::base::gap::Gap;
 use crate::base::limits;
 use crate::base::line_index::Utf16Position;
-use crate::base::path::normalize;
+use crate::base::path::{extension, normalize};
 use crate::base::text::{clip, fingerprint};
 use crate::extension::toolchain::{Invocation, Runner};
 use crate::lsp::Problem;
 use crate::lsp::proto::Span;
-use crate::vfs::Snapshot;
+use crate::vfs::{Change, ChangeKind, Snapshot};
 
 const VUE_TSC: &str = "vue-tsc";
 
@@ -33,6 +33,13 @@ pub(super) struct Program {
     pub(super) problems: Vec<(PathBuf, Problem)>,
     /// Whether syntax errors kept it from checking types.
     pub(super) has_stopped: bool,
+}
+
+impl Program {
+    /// It lists the sources that it read, but not the JSON that led it to them, nor the paths at which it found none.
+    pub(super) fn may_depend_on(&self, change: &Change) -> bool {
+        change.kind != ChangeKind::Changed || extension(&change.path) == "json" || self.files.contains(&change.path)
+    }
 }
 
 impl Compiler {

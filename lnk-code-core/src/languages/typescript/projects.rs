@@ -94,7 +94,7 @@ pub(super) struct Projects {
     configs: Mutex<HashMap<PathBuf, PathBuf>>,
     /// For each tsconfig, the file that is kept open so that its project stays loaded.
     anchors: Mutex<HashMap<PathBuf, PathBuf>>,
-    /// What the command made of a tsconfig, until a file changes.
+    /// What the command made of a tsconfig, until a file that it may depend on changes.
     pub(super) compiled: Mutex<HashMap<PathBuf, Arc<Program>>>,
     /// The files that a tsconfig includes, until a file comes or goes.
     included: Mutex<HashMap<PathBuf, Arc<Program>>>,
@@ -152,7 +152,7 @@ impl Projects {
 
     pub(super) fn sync(&self, server: Connection<'_>, changes: &[Change]) {
         server.notify_changes(changes);
-        lock(&self.compiled).clear();
+        lock(&self.compiled).retain(|_, program| !changes.iter().any(|change| program.may_depend_on(change)));
         for change in changes.iter().filter(|change| change.kind != ChangeKind::Changed) {
             self.forget(&change.path, None);
             if change.kind == ChangeKind::Created {

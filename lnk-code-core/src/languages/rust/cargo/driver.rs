@@ -17,7 +17,7 @@ use super::metadata::Metadata;
 use crate::base::deadline::Outcome;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::gap::Gap;
-use crate::base::path::file_name;
+use crate::base::path::{extension, file_name};
 use crate::base::sync::lock;
 use crate::extension::toolchain::{Invocation, Output, Runner};
 use crate::extension::{AdapterStart, Job};
@@ -72,7 +72,8 @@ impl Driver {
             self.needs_lock_copy.store(false, Ordering::SeqCst);
         }
         // Cargo finds most targets by the files that exist.
-        if has_new_manifest || changes.iter().any(|change| change.kind != ChangeKind::Changed) {
+        let may_be_target = |change: &Change| change.kind != ChangeKind::Changed && extension(&change.path) == "rs";
+        if has_new_manifest || changes.iter().any(may_be_target) {
             *lock(&self.metadata) = None;
         }
     }
