@@ -5,9 +5,8 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use super::compiler::{Compiler, Program};
 use super::findings::Findings;
 use super::layout::{Place, is_default};
 use super::projects::{Projects, Server};
@@ -15,12 +14,8 @@ use super::{compiler, components, deno, environment, served, tsconfig};
 use crate::base::deadline::Outcome;
 use crate::base::gap::{Gap, GapKind};
 use crate::base::path::extension;
-use crate::base::sync::lock;
 use crate::extension::{Check, Omission};
 use crate::lsp::{Connection, Problem};
-
-/// How many run at once. Each may take gigabytes.
-const MAX_COMPILERS: usize = 3;
 
 /// Files by their configuration, in the order of their first file.
 #[derive(Default)]
@@ -70,7 +65,7 @@ pub(super) fn check(tool: &dyn Server, server: Connection<'_>, check: &Check<'_>
             compiled.add(config, file);
         }
     }
-    run.compile_ahead(&compiled);
+    projects.compile_ahead(server, compiled.0.iter().map(|(config, _)| config.as_path()).collect());
     for (config, members) in &compiled.0 {
         run.compile(config, members)?;
     }
@@ -160,56 +155,10 @@ impl Run<'_> {
         Plan { compiled, has_server: has_server && (chosen.is_empty() || is_server_named), is_server_named }
     }
 
-    fn compiler(&self, config: &Path) -> Result<Compiler, Gap> {
-        let missing = || {
-            let reason = format!("no `tsc` was found to check {} with", self.server.files.name(config));
-            Gap::new(GapKind::Install, reason).run("npm install --save-dev typescript")
-        };
-        let own = self.projects.own_compiler(self.server.files, &self.place(config));
-        own.unwrap_or_else(|| self.projects.compiler.clone().ok_or_else(missing))
-    }
-
-    fn program(&self, config: &Path) -> Outcome<Result<Arc<Program>, Gap>> {
-        if let Some(known) = lock(&self.projects.compiled).get(config) {
-            return Ok(Ok(known.clone()));
-        }
-        self.check.yield_if_superseded()?;
-        self.projects.inputs.add_configuration(self.server.files, config);
-        let outcome = match self.compiler(config) {
-            Ok(compiler) => compiler.check(&self.projects.runner, self.server.deadline, config)?.map(Arc::new),
-            Err(cause) => Err(cause),
-        };
-        if let Ok(program) = &outcome {
-            self.projects.inputs.add_sources(self.server.files, &program.files);
-            lock(&self.projects.compiled).insert(config.to_owned(), program.clone());
-        }
-        Ok(outcome)
-    }
-
-    /// Runs the commands side by side, for their results to be kept. One that fails is run again in its turn.
-    fn compile_ahead(&self, groups: &Groups) {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let threads = groups.0.len().min(cores).min(MAX_COMPILERS);
-        if threads < 2 {
-            return;
-        }
-        let queue = Mutex::new(groups.0.iter());
-        std::thread::scope(|scope| {
-            for _ in 0..threads {
-                scope.spawn(|| {
-                    while let Some((config, _)) = { lock(&queue).next() } {
-                        if self.program(config).is_err() {
-                            break;
-                        }
-                    }
-                });
-            }
-        });
-    }
-
     /// Checks those of the candidates that a configuration takes in, by the command.
     fn compile(&mut self, config: &Path, candidates: &[PathBuf]) -> Outcome<()> {
-        let program = match self.program(config)? {
+        self.check.yield_if_superseded()?;
+        let program = match self.projects.program(self.server, config)? {
             Ok(program) => program,
             Err(cause) => {
                 self.findings.block(candidates, &cause);
@@ -277,7 +226,7 @@ impl Run<'_> {
                 if !tsconfig::chooses_files(self.server.files, config) && !is_default(config) {
                     continue;
                 }
-                let Ok(compiler) = self.compiler(config) else { continue };
+                let Ok(compiler) = self.projects.compiler_of(self.server.files, config) else { continue };
                 let read = self.projects.read_config(self.server, &compiler, config)?;
                 // One that cannot be asked may include it, and the gap that follows says why.
                 if read.ok().is_none_or(|included| included.files.contains(file)) {

@@ -9,13 +9,16 @@ use super::inputs::Inputs;
 use super::layout::{Layout, Place};
 use super::{components, packages, tsconfig};
 use crate::base::deadline::Outcome;
-use crate::base::gap::Gap;
+use crate::base::gap::{Gap, GapKind};
 use crate::base::path::{extension, file_name};
 use crate::base::sync::lock;
 use crate::extension::toolchain::Runner;
 use crate::extension::{AdapterStart, Loaded, Reaction, concerns, is_source};
 use crate::lsp::{Client, Connection, Pending, Problem};
 use crate::vfs::{Change, ChangeKind, Snapshot};
+
+/// How many run at once. Each may take gigabytes.
+const MAX_COMPILERS: usize = 3;
 
 /// The requests that each of the two servers has a form of.
 pub(super) trait Server: Sync {
@@ -95,7 +98,7 @@ pub(super) struct Projects {
     /// For each tsconfig, the file that is kept open so that its project stays loaded.
     anchors: Mutex<HashMap<PathBuf, PathBuf>>,
     /// What the command made of a tsconfig, until a file that it may depend on changes.
-    pub(super) compiled: Mutex<HashMap<PathBuf, Arc<Program>>>,
+    compiled: Mutex<HashMap<PathBuf, Arc<Program>>>,
     /// The files that a tsconfig includes, until a file comes or goes.
     included: Mutex<HashMap<PathBuf, Arc<Program>>>,
 }
@@ -132,6 +135,53 @@ impl Projects {
     /// The compiler of a place that the server cannot stand in for.
     pub(super) fn own_compiler(&self, files: &Snapshot, place: &Place) -> Option<Result<Compiler, Gap>> {
         Compiler::of_place(files, &self.runner, place, self.served.as_deref())
+    }
+
+    pub(super) fn compiler_of(&self, files: &Snapshot, config: &Path) -> Result<Compiler, Gap> {
+        let missing = || {
+            let reason = format!("no `tsc` was found to check {} with", files.name(config));
+            Gap::new(GapKind::Install, reason).run("npm install --save-dev typescript")
+        };
+        let own = self.own_compiler(files, &self.layout.around(files, config));
+        own.unwrap_or_else(|| self.compiler.clone().ok_or_else(missing))
+    }
+
+    /// What the command makes of a configuration.
+    pub(super) fn program(&self, server: Connection<'_>, config: &Path) -> Outcome<Result<Arc<Program>, Gap>> {
+        if let Some(known) = lock(&self.compiled).get(config) {
+            return Ok(Ok(known.clone()));
+        }
+        self.inputs.add_configuration(server.files, config);
+        let outcome = match self.compiler_of(server.files, config) {
+            Ok(compiler) => compiler.check(&self.runner, server.deadline, config)?.map(Arc::new),
+            Err(cause) => Err(cause),
+        };
+        if let Ok(program) = &outcome {
+            self.inputs.add_sources(server.files, &program.files);
+            lock(&self.compiled).insert(config.to_owned(), program.clone());
+        }
+        Ok(outcome)
+    }
+
+    /// Runs the commands side by side, so that [`program`](Self::program) has their results. A failure is not kept.
+    pub(super) fn compile_ahead(&self, server: Connection<'_>, mut configs: Vec<&Path>) {
+        configs.retain(|config| !lock(&self.compiled).contains_key(*config));
+        if configs.len() < 2 {
+            return;
+        }
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let queue = Mutex::new(configs.iter());
+        std::thread::scope(|scope| {
+            for _ in 0..configs.len().min(cores).min(MAX_COMPILERS) {
+                scope.spawn(|| {
+                    while let Some(config) = { lock(&queue).next() } {
+                        if self.program(server, config).is_err() {
+                            break;
+                        }
+                    }
+                });
+            }
+        });
     }
 
     /// The files that a configuration includes, and its errors.
