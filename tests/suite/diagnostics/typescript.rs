@@ -290,3 +290,39 @@ fn a_nested_tsconfig_does_not_hide_the_one_that_the_script_names(server: Server)
     );
     check(&project.errors(), "src/templates/b.ts: export const same = (‸it) => it;");
 }
+
+on_servers!(an_untyped_module_may_go_and_a_private_member_may_change: typescript_language_server, tsc);
+fn an_untyped_module_may_go_and_a_private_member_may_change(server: Server) {
+    let project = project!(
+        server,
+        r#"
+        //- package.json
+        {"scripts": {"check": "tsc -p app/tsconfig.app.json"}}
+        //- tsconfig.json
+        {"compilerOptions": {"strict": false, "lib": ["es5"]}, "files": ["a.ts"]}
+        //- a.ts
+        export { old } from "./legacy";
+        //- legacy.js
+        export const old = 1;
+        //- app/tsconfig.app.json
+        {"compilerOptions": {"strict": true, "lib": ["es5"]}}
+        //- app/till.ts
+        export class Till { private float: number = 1; }
+        //- app/b.ts
+        import { Till } from "./till";
+        export const b: number = new Till()["float"];
+        "#
+    );
+    check(&project.errors(), "");
+    project.replace("app/till.ts", "= 1", "= 2");
+    check(&project.errors(), "");
+    project.replace("app/till.ts", "number = 2", "string = ''");
+    project.shell("rm legacy.js");
+    check(
+        &project.errors(),
+        r#"
+        a.ts: export { old } from ‸"./legacy";
+        app/b.ts: export const ‸b: number = new Till()["float"];
+        "#,
+    );
+}

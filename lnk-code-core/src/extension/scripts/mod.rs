@@ -124,11 +124,14 @@ fn sources(files: &Snapshot, folder: &Path, program: &Program) -> Vec<PathBuf> {
 impl Run {
     /// The files, folders and patterns that it is given, as full paths. `None` if they cannot be told.
     ///
-    /// `with_values` are the program's options that take the next word.
+    /// `with_values` are the program's options that take the next word. A word that names nothing is taken for the
+    /// value of one that is not listed there.
     pub(crate) fn targets(&self, with_values: &[&str]) -> Option<Vec<PathBuf>> {
         let operands = self.arguments.operands(with_values);
         let full = |word: &&str| (!word.contains(UNKNOWN)).then(|| normalize(&self.folder.join(word)));
-        operands.iter().map(full).collect()
+        let mut targets: Vec<PathBuf> = operands.iter().map(full).collect::<Option<_>>()?;
+        targets.retain(|target| is_pattern(target) || target.exists());
+        Some(targets)
     }
 
     /// Whether it is a hook that is given the files of a commit.
@@ -162,10 +165,13 @@ impl Run {
     }
 }
 
+fn is_pattern(target: &Path) -> bool {
+    target.to_string_lossy().contains(['*', '?', '{'])
+}
+
 /// `target` is a file, a folder or a shell's pattern for either.
 pub(crate) fn is_within(file: &Path, target: &Path) -> bool {
-    let is_pattern = |name: &str| name.contains(['*', '?', '{']);
-    if !is_pattern(&target.to_string_lossy()) {
+    if !is_pattern(target) {
         return file.starts_with(target);
     }
     // Only the project's part is a pattern: the folders above it may have any name.

@@ -1,6 +1,7 @@
 //! Finds a program's runs in the text of a shell script. What it cannot follow becomes [`UNKNOWN`].
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
@@ -26,7 +27,7 @@ pub(super) type Variables = BTreeMap<String, String>;
 
 /// `context` has the folder and the variables at the script's start.
 pub(super) fn runs(script: &str, mut context: Run, program: &Program) -> Vec<Run> {
-    let mut runs = Vec::new();
+    let (mut runs, start) = (Vec::new(), context.folder.clone());
     for line in script.replace("\\\n", " ").lines() {
         let expanded = expand(line, &context.variables);
         let words = shlex::split(&space_operators(&expanded)).unwrap_or_default();
@@ -46,7 +47,7 @@ pub(super) fn runs(script: &str, mut context: Run, program: &Program) -> Vec<Run
             {
                 runs.extend(self::runs(inner, context.clone(), program));
             }
-            follow(command, &mut context);
+            follow(command, &start, &mut context);
             if operator == ")" {
                 context.folder.clone_from(&outside);
             }
@@ -92,18 +93,28 @@ fn space_operators(line: &str) -> String {
     spaced
 }
 
-/// Takes in a change of folder, or a variable's new value.
-fn follow(command: &[String], context: &mut Run) {
-    match command {
-        [cd, folder] if (cd == "cd" || cd == "pushd") && !folder.contains(UNKNOWN) => {
+/// Takes in a change of folder, or a variable's new value. `start` is the script's first folder.
+fn follow(command: &[String], start: &Path, context: &mut Run) {
+    let words: Vec<&str> = command.iter().map(String::as_str).skip_while(|word| KEYWORDS.contains(word)).collect();
+    match words[..] {
+        ["cd" | "pushd", folder] if folder != "-" && !folder.contains(UNKNOWN) => {
             context.folder = normalize(&context.folder.join(folder));
         }
-        [only] => context.variables.extend(assignment(only)),
-        [export, rest @ ..] if export == "export" => {
-            context.variables.extend(rest.iter().filter_map(|it| assignment(it)))
+        // Most that cannot be followed lead back to the top, which is also the widest guess.
+        ["cd" | "pushd" | "popd", ..] => context.folder = start.to_owned(),
+        [word] | ["export", word] => {
+            if let Some((name, value)) = assignment(word) {
+                add_value(&mut context.variables, name, &value);
+            }
         }
         _ => {}
     }
+}
+
+/// Which of two assignments takes effect is not known, so the variable gets both values.
+pub(super) fn add_value(variables: &mut Variables, name: String, value: &str) {
+    let known = variables.entry(name).or_default();
+    *known = format!("{known} {value}").trim().to_owned();
 }
 
 fn assignment(word: &str) -> Option<(String, String)> {

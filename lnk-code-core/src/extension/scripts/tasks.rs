@@ -24,16 +24,17 @@ pub(super) fn runs(name: &str, text: &str, context: Run, program: &Program) -> V
 
 /// Each line of a recipe has a shell of its own.
 fn recipes(text: &str, mut context: Run, program: &Program) -> Vec<Run> {
+    let text = text.replace("\\\n", " ");
+    let lines = || text.lines().filter(|line| !line.starts_with('#'));
+    // A recipe sees the variables that are set below it too.
+    for (name, value) in lines().filter_map(definition) {
+        let value = shell::expand(value, &context.variables);
+        shell::add_value(&mut context.variables, name.to_owned(), &value);
+    }
     let mut runs = Vec::new();
-    for line in text.replace("\\\n", " ").lines().filter(|line| !line.starts_with('#')) {
+    for line in lines().filter(|line| definition(line).is_none()) {
         let mut command = line;
         if !line.starts_with(['\t', ' ']) {
-            if let Some((name, value)) = line.split_once('=').filter(|(name, _)| !name.contains(';')) {
-                let name = name.trim_start_matches("export ").trim_end_matches([':', '?', '+', ' ', '\t']);
-                let value = shell::expand(value.trim().trim_matches(['"', '\'']), &context.variables);
-                context.variables.insert(name.to_owned(), value);
-                continue;
-            }
             if let Some((recipe, _)) = line.split_once(':') {
                 context.recipe = Some(recipe.trim().to_owned());
             }
@@ -48,7 +49,23 @@ fn recipes(text: &str, mut context: Run, program: &Program) -> Vec<Run> {
     runs
 }
 
+fn definition(line: &str) -> Option<(&str, &str)> {
+    let (name, value) =
+        line.split_once('=').filter(|(name, _)| !name.starts_with(['\t', ' ']) && !name.contains(';'))?;
+    let name = name.trim_start_matches("export ").trim_end_matches([':', '?', '+', ' ', '\t']);
+    Some((name, value.trim().trim_matches(['"', '\''])))
+}
+
 fn ini_commands(text: &str) -> Vec<String> {
+    let in_folder = |section: &str| {
+        let mut settings = section.lines().filter_map(|line| line.split_once('='));
+        let folder = settings.find(|(key, _)| matches!(key.trim(), "changedir" | "change_dir")).map_or(".", |it| it.1);
+        section_commands(section).iter().map(|command| format!("cd {folder}; {command}")).collect::<Vec<_>>()
+    };
+    text.split("\n[").flat_map(in_folder).collect()
+}
+
+fn section_commands(text: &str) -> Vec<String> {
     let (mut commands, mut is_in_commands) = (Vec::new(), false);
     for mut line in text.replace("\\\n", " ").lines() {
         if !line.is_empty() && !line.starts_with([' ', '\t']) {

@@ -37,6 +37,14 @@ fn a_run_is_found_in_an_inner_shell_and_behind_a_prefix() {
 }
 
 #[test]
+fn what_cannot_be_followed_widens_a_run() {
+    check("ci.sh", "cd a\ncd -\nlint b\npushd a\npopd\nlint c\ncd a; cd $TOP; lint d", &[": b", ": c", ": d"]);
+    check("ci.sh", "DIRS=a\nif x; then DIRS=b; fi\nlint $DIRS", &[": a b"]);
+    check("Makefile", "DIRS = a\ncheck:\n\t$(LINT) $(DIRS)\nDIRS += b\nLINT := lint", &[": a b"]);
+    check("tox.ini", "[a]\ncommands = lint b\nchangedir = src\n[c]\ncommands = lint d", &["src: b", ": d"]);
+}
+
+#[test]
 fn a_mention_and_a_run_that_cannot_fail_are_no_runs() {
     let script =
         "# lint a\npip install lint\necho run lint\ntox run -e lint\nlint --version\nlint b || true\nmake lint";
@@ -85,6 +93,7 @@ fn a_run_covers_its_operands_or_what_its_hook_chooses() {
         files.filter(|file| runs[0].covers(&["-o"], &fixture.path(file))).collect::<Vec<_>>()
     };
     assert_eq!(covered("ci.sh", "lint -o app *.x"), ["a.x"]);
+    assert_eq!(covered("ci.sh", "lint --jobs 2"), ["a.x", "app/b.x", "app/old/c.x"]);
     assert_eq!(covered("ci.sh", "cd app; lint"), ["app/b.x", "app/old/c.x"]);
     let hooks = "exclude: /old/\nrepos:\n- hooks:\n  - {id: lint, args: [-x], files: ^app/}";
     assert_eq!(covered(HOOKS, hooks), ["app/b.x"]);

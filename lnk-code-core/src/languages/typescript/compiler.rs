@@ -10,7 +10,7 @@ use crate::base::gap::Gap;
 use crate::base::limits;
 use crate::base::line_index::Utf16Position;
 use crate::base::path::{extension, normalize};
-use crate::base::text::{clip, fingerprint};
+use crate::base::text::clip;
 use crate::extension::toolchain::{Invocation, Runner};
 use crate::lsp::Problem;
 use crate::lsp::proto::Span;
@@ -21,7 +21,6 @@ const VUE_TSC: &str = "vue-tsc";
 #[derive(Clone, Debug)]
 pub(super) struct Compiler {
     command: Invocation,
-    is_vue: bool,
 }
 
 /// What the compiler made of one configuration.
@@ -44,7 +43,7 @@ impl Program {
 
 impl Compiler {
     pub(super) fn new(command: Invocation) -> Compiler {
-        Compiler { command, is_vue: false }
+        Compiler { command }
     }
 
     /// The compiler that the packages of a place bring, unless it is the one at `served`, which the server runs.
@@ -75,18 +74,15 @@ impl Compiler {
         );
         let command = toolchain::node(files, runner, folder, &source);
         // The name stands where a script's path would among the arguments.
-        Some(command.map(|command| Compiler { command: command.arguments([name]), is_vue }))
+        Some(command.map(|command| Compiler { command: command.arguments([name]) }))
     }
 
     /// Checks a configuration, and writes nothing in the project.
     pub(super) fn check(&self, runner: &Runner, deadline: &Deadline, config: &Path) -> Outcome<Result<Program, Gap>> {
-        // vue-tsc 2.0 loses its own global types when it starts from a saved state.
-        let cache = runner.cache().filter(|cache| cache.is_alone() && !self.is_vue);
-        let state =
-            cache.map_or("/dev/null".into(), |it| it.path().join(format!("{:x}.tsbuildinfo", fingerprint(config))));
-        let arguments =
-            ["--noEmit", "--emitDeclarationOnly", "false", "--listFiles", "--incremental", "--tsBuildInfoFile"];
-        let command = self.on(config).arguments(arguments).arguments([state]);
+        // A composite project must be incremental. Yet it keeps no state, which would hide a private member's new type.
+        let state = ["--incremental", "--tsBuildInfoFile", "/dev/null"];
+        let command =
+            self.on(config).arguments(["--noEmit", "--emitDeclarationOnly", "false", "--listFiles"]).arguments(state);
         let mut outcome = run(runner, deadline, &command, config)?;
         if let Ok(program) = &mut outcome
             && !program.problems.is_empty()

@@ -126,6 +126,14 @@ impl Projects {
         lock(&self.anchors).entry(config.to_owned()).or_insert_with(|| file.to_owned()).clone()
     }
 
+    /// Whether a JavaScript file that is in no project has gone. A server does not watch one that an import only finds.
+    pub(super) fn has_lost_untyped_module(&self, change: &Change) -> bool {
+        change.kind == ChangeKind::Deleted
+            && !change.is_ignored
+            && matches!(extension(&change.path), "js" | "jsx" | "mjs" | "cjs")
+            && !lock(&self.configs).contains_key(&change.path)
+    }
+
     /// A file may be in a project only by way of an import, and leave it with that.
     pub(super) fn forget(&self, file: &Path, config: Option<&Path>) {
         lock(&self.configs).remove(file);

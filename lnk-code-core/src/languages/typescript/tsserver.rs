@@ -71,7 +71,11 @@ fn create(start: &AdapterStart<'_>) -> Outcome<(Box<dyn Adapter>, Initialization
 
 impl Adapter for Tsserver {
     fn reaction(&self, client: &Client, change: &Change) -> Reaction {
-        projects::reaction(client, change)
+        if self.projects.has_lost_untyped_module(change) {
+            Reaction::Restart
+        } else {
+            projects::reaction(client, change)
+        }
     }
 
     fn sync(&self, server: Connection<'_>, changes: &[Change]) -> Outcome<()> {

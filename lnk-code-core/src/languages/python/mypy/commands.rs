@@ -9,9 +9,6 @@ use crate::base::path::normalize;
 use crate::extension::scripts::{Run, UNKNOWN, is_within};
 use crate::vfs::Snapshot;
 
-/// How many a project may have. They run one after another.
-const MAX_COMMANDS: usize = 6;
-
 /// How the flags begin that only choose rules. A script chooses no program and nothing to write.
 #[rustfmt::skip]
 const RULE_FLAGS: [&str; 12] = [
@@ -45,9 +42,10 @@ pub(super) enum Targets {
 
 /// At least one. The paths are those that exist now.
 pub(super) fn of_project(files: &Snapshot, root: &Path, runs: &[Run], lists_files: bool) -> Vec<Command> {
-    // A hook that is given a commit's files has an environment of its own, so it counts only where nothing else does.
-    let is_hook_alone = !lists_files && runs.iter().all(Run::is_given_files);
-    let counted = runs.iter().filter(|run| is_hook_alone || !run.is_given_files());
+    // A pinned hook has an environment of its own, so it counts only where nothing else does.
+    let is_pinned = |run: &Run| run.version.is_some();
+    let is_hook_alone = !lists_files && runs.iter().all(is_pinned);
+    let counted = runs.iter().filter(|run| is_hook_alone || !is_pinned(run));
     let mut all: Vec<Command> = counted.filter_map(|run| Command::of(files, root, run, lists_files)).collect();
     if lists_files && all.iter().all(|command| command.targets != Targets::Configured) {
         all.insert(0, Command::default());
@@ -61,7 +59,6 @@ pub(super) fn of_project(files: &Snapshot, root: &Path, runs: &[Run], lists_file
             needed.push(command);
         }
     }
-    needed.truncate(MAX_COMMANDS);
     needed
 }
 
