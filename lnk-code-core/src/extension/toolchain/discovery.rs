@@ -132,22 +132,15 @@ impl<'a> ToolSearch<'a> {
             return Ok(program);
         }
         let why = if name.components().count() > 1 { "is not an executable file" } else { self.not_found() };
-        Err(
-            match self
-                .language
-                .entry()
-                .server(name)
-                .and_then(|server| server.install.as_deref())
-                .map(|it| self.usable(it))
-            {
-                Some(install) => {
-                    no_server(spec, &format!("{} {why}. Install it with `{install}`", name.display())).with_fix(install)
-                }
-                None => {
-                    no_server(spec, &format!("{} {why}. Install it, or correct the language's command", name.display()))
-                }
-            },
-        )
+        let installs = self.language.entry().server(name).and_then(|server| server.install.as_deref());
+        Err(match installs.map(|installs| self.usable(installs)) {
+            Some(install) => {
+                no_server(spec, &format!("{} {why}. Install it with `{install}`", name.display())).with_fix(install)
+            }
+            None => {
+                no_server(spec, &format!("{} {why}. Install it, or correct the language's command", name.display()))
+            }
+        })
     }
 
     /// The table's `project_folders`, in the project's root and each folder above it.

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::super::scripts::{self, WITH_VALUES};
+use super::super::scripts::WITH_VALUES;
 use super::super::setup::is_module;
 use crate::base::path::normalize;
 use crate::extension::scripts::{Run, UNKNOWN, is_within};
@@ -60,10 +60,6 @@ pub(super) fn of_project(files: &Snapshot, root: &Path, runs: &[Run], lists_file
         }
     }
     needed
-}
-
-pub(super) fn runs(files: &Snapshot, root: &Path) -> Vec<Run> {
-    scripts::runs(files, root, &scripts::MYPY)
 }
 
 impl Command {

@@ -13,6 +13,7 @@ use self::cache::IncrementalCache;
 use self::commands::{Command, Targets};
 use self::output::Run;
 use super::manifest::{ini_value, lookup};
+use super::scripts::{MYPY, runs};
 use super::setup::{Setup, folders_in, is_module};
 use super::unresolved;
 use crate::base::deadline::Outcome;
@@ -67,7 +68,7 @@ pub(super) fn create(start: &AdapterStart<'_>) -> Outcome<Box<dyn CommandAdapter
     // Its paths start from the folder where it is run.
     let lists_files =
         top == start.root && ["files", "packages", "modules"].into_iter().any(|key| setting(key).is_some());
-    let own_runs = commands::runs(files, start.root);
+    let own_runs = runs(files, start.root, &MYPY);
     Ok(Box::new(Mypy { setup, configuration, lists_files, own_runs, last: Mutex::default() }))
 }
 

@@ -92,7 +92,8 @@ impl Usage {
         self.targets.iter().any(|target| takes_in(target, file))
     }
 
-    /// Its targets, less those of their folders that hold other sources than these. A linter takes more than sources.
+    /// Its targets for these files. One is narrowed to their folder only if `has_others` finds sources in it outside
+    /// that folder: otherwise the question is about the whole target, where a linter also takes CSS and JSON.
     pub(super) fn paths_for(&self, files: &[PathBuf], has_others: impl Fn(&Path, &Path) -> bool) -> Vec<PathBuf> {
         let shared = files[0].ancestors().skip(1).find(|folder| files.iter().all(|file| file.starts_with(folder)));
         let needed = self.targets.iter().filter(|target| files.iter().any(|file| takes_in(target, file)));
